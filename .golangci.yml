@@ -20,6 +20,7 @@ linters:
     - forbidigo
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -32,43 +33,138 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    gocritic:
+      enabled-checks: [initClause]
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way: commands, then services, then the pure core, then the log's types.
+    lll:
+      line-length: 120
+      tab-width: 4
+    # The folders are the layers, in this order. Each imports only itself and those before it.
     depguard:
       rules:
+        base:
+          list-mode: lax
+          files: ["${config-path}/internal/base/**", "!$test"]
+          deny: &later [{ pkg: lonca.dev/lonca, desc: it is a later layer; see docs/architecture.md }]
+          allow: [
+            lonca.dev/lonca/internal/base]
+        git:
+          list-mode: lax
+          files: ["${config-path}/internal/git/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git]
+        oplog:
+          list-mode: lax
+          files: ["${config-path}/internal/oplog/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog]
+        engine:
+          list-mode: lax
+          files: ["${config-path}/internal/engine/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine]
+        policy:
+          list-mode: lax
+          files: ["${config-path}/policy/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy]
+        sandbox:
+          list-mode: lax
+          files: ["${config-path}/sandbox/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox]
+        store:
+          list-mode: lax
+          files: ["${config-path}/internal/store/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store]
+        checks:
+          list-mode: lax
+          files: ["${config-path}/internal/checks/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks]
+        audit:
+          list-mode: lax
+          files: ["${config-path}/internal/audit/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit]
+        wire:
+          list-mode: lax
+          files: ["${config-path}/internal/wire/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire]
+        harness:
+          list-mode: lax
+          files: ["${config-path}/internal/harness/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness]
+        daemon:
+          list-mode: lax
+          files: ["${config-path}/internal/daemon/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness, lonca.dev/lonca/internal/daemon]
+        client:
+          list-mode: lax
+          files: ["${config-path}/internal/client/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness, lonca.dev/lonca/internal/client]
+        cli:
+          list-mode: lax
+          files: ["${config-path}/internal/cli/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness,
+            lonca.dev/lonca/internal/client, lonca.dev/lonca/internal/cli]
+        # Decisions and merges are replayed, so they know no clock, file, network or randomness.
         pure:
           list-mode: strict
-          files: ["**/policy/**", "**/internal/symbols/**", "**/internal/merge/**", "**/internal/proposal/**", "!$test"]
-          allow:
-            [bytes, cmp, container/, context, crypto/ed25519, crypto/sha256, embed, encoding/, errors, fmt, hash/, io/fs, iter,
-             maps, math$, math/bits, net/netip, net/url, path$, regexp, slices, sort, strconv, strings, sync, time, unicode,
-             unsafe, C,
-             github.com/cedar-policy/cedar-go, github.com/pelletier/go-toml/v2, github.com/smacker/go-tree-sitter,
-             lonca.dev/lonca/policy, lonca.dev/lonca/internal/fault, lonca.dev/lonca/internal/glob,
-             lonca.dev/lonca/internal/merge, lonca.dev/lonca/internal/object, lonca.dev/lonca/internal/oplog,
-             lonca.dev/lonca/internal/pushopt,
-             lonca.dev/lonca/internal/sshsig, lonca.dev/lonca/internal/symbols, lonca.dev/lonca/internal/text]
-        types:
-          list-mode: lax
-          files: ["**/internal/oplog/**", "**/internal/object/**", "!$test"]
-          allow: [lonca.dev/lonca/internal/glob, lonca.dev/lonca/internal/object, lonca.dev/lonca/internal/text]
-          deny:
-            - { pkg: lonca.dev/lonca, desc: the log's types are the bottom layer }
-        independent:
-          list-mode: lax
-          files: ["**/lonca-audit/**", "**/internal/audit/**", "!$test"]
-          deny: &daemon
-            - { pkg: lonca.dev/lonca/internal/daemon, desc: this runs without the daemon }
-            - { pkg: lonca.dev/lonca/internal/gate, desc: this runs without the daemon }
-            - { pkg: lonca.dev/lonca/internal/ledger, desc: this runs without the daemon }
-            - { pkg: lonca.dev/lonca/internal/queue, desc: this runs without the daemon }
-            - { pkg: lonca.dev/lonca/internal/store, desc: this runs without the daemon }
-        clients:
-          list-mode: lax
-          files: ["**/internal/cli/**", "**/internal/client/**", "**/internal/remote/**", "**/internal/wire/**", "!$test"]
-          deny: *daemon
+          files: ["${config-path}/policy/**", "${config-path}/internal/engine/**", "!**/engine/outline/**", "!$test"]
+          allow: [
+            bytes, cmp, container/, context, crypto/ed25519, crypto/sha256, embed, encoding/, errors, fmt, hash/, io/fs,
+            iter, maps, math$, math/bits, net/netip, net/url, path$, reflect, regexp, slices, sort, strconv, strings,
+            sync, time, unicode, unsafe, C,
+            github.com/cedar-policy/cedar-go, github.com/pelletier/go-toml/v2, github.com/smacker/go-tree-sitter,
+            lonca.dev/lonca/internal/base/fault, lonca.dev/lonca/internal/base/glob, lonca.dev/lonca/internal/base/text,
+            lonca.dev/lonca/internal/git/object, lonca.dev/lonca/internal/oplog, lonca.dev/lonca/internal/engine/merge,
+            lonca.dev/lonca/internal/engine/symbols, lonca.dev/lonca/policy]
     forbidigo:
       analyze-types: true
       forbid:
@@ -80,9 +176,11 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^(policy|internal/(symbols|merge|proposal))/
-      - linters: [forbidigo]
+        path-except: ^(policy|internal/engine/(symbols|merge|proposal))/
+      - linters: [forbidigo, lll]
         path: _test\.go$
+      - linters: [lll]
+        source: jsonschema:" # a struct tag cannot be broken
 
 issues:
   max-issues-per-linter: 0

@@ -1,16 +1,17 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX ?= /usr/local
 BIN ?= bin
+COVER := $(CURDIR)/.cache/cover
 SHARE := .cache/share
 PROGRAMS := lonca lonca-daemon lonca-audit lonca-receive git-remote-lonca
-LDFLAGS := -s -w -X lonca.dev/lonca/internal/version.Version=$(VERSION)
+LDFLAGS := -s -w -X lonca.dev/lonca/internal/base/version.Version=$(VERSION)
 
-.PHONY: build test test-live soak lint demo bench share install dist clean
+.PHONY: build test test-live cover soak lint demo bench share install dist clean
 
 # The helper runs on every push and parses nothing, so it is built without cgo.
 build:
-	go build $(if $(RACE),-race) -ldflags '$(LDFLAGS)' -o $(BIN)/ ./lonca ./lonca-daemon ./lonca-audit ./lonca-receive
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o $(BIN)/ ./git-remote-lonca
+	go build $(if $(RACE),-race) $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o $(BIN)/ ./lonca ./lonca-daemon ./lonca-audit ./lonca-receive
+	CGO_ENABLED=0 go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o $(BIN)/ ./git-remote-lonca
 
 # The integration tests run the binaries, which the test cache knows nothing of.
 test:
@@ -19,6 +20,15 @@ test:
 # Drives the real agent harnesses, installed from npm, against a scripted model.
 test-live:
 	go test -count=1 -tags live -timeout 30m -run '^TestLive' $(TESTFLAGS) ./integration
+
+# Counts what the tests run, in their own processes and in the real binaries.
+cover:
+	rm -rf '$(COVER)/data' && mkdir -p '$(COVER)/data'
+	LONCA_TEST_COVER='$(COVER)/data' go test -count=1 -coverpkg=./... $(TESTFLAGS) ./... -args -test.gocoverdir='$(COVER)/data' >'$(COVER)/log' || { cat '$(COVER)/log'; exit 1; }
+	go tool covdata textfmt -i '$(COVER)/data' -o '$(COVER)/profile'
+	go tool covdata percent -i '$(COVER)/data'
+	go tool cover -func '$(COVER)/profile' | tail -n 1
+	@echo 'see the lines with: go tool cover -html $(COVER)/profile'
 
 soak:
 	go test -count=1 -tags soak -timeout 60m -run '^TestSoak' ./...

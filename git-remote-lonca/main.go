@@ -6,19 +6,22 @@ import (
 	"context"
 	"os"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/remote"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/client/remote"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/internal/wire/receivepack"
 )
 
 func main() {
-	err := run(os.Args[1:])
+	report := &receivepack.Reporter{Stderr: os.Stderr, Frames: os.Getenv(wire.FramesVariable) != ""}
+	err := run(os.Args[1:], report)
 	if err != nil {
-		fault.Print(os.Stderr, "lonca", err)
+		report.Fail(err)
 	}
 	os.Exit(fault.ExitCode(err))
 }
 
-func run(args []string) error {
+func run(args []string, report *receivepack.Reporter) error {
 	if len(args) != 2 {
 		return fault.Failf("git-remote-lonca is for Git to run").Hintf("try git clone lonca::REPO")
 	}
@@ -26,6 +29,6 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	helper := remote.Helper{Client: c, In: bufio.NewReader(os.Stdin), Out: os.Stdout, Stderr: os.Stderr}
+	helper := remote.Helper{Client: c, In: bufio.NewReader(os.Stdin), Out: os.Stdout, Report: report}
 	return helper.Run(context.Background())
 }

@@ -4,17 +4,19 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/integration/gatetest"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/daemon/repo"
 )
 
 const auditedFunctions = 20
 
 // landPushes returns a mirror of a repository in which n pushes have landed, each an edit of one function.
 func (w *world) landPushes(name string, n int) string {
-	g := gatetest.New(w, gate.Config{Home: home.Home(w.path(name))}, map[string]string{"shop.go": gatetest.Functions(auditedFunctions, nil)})
-	agent, values := g.Agents(1)[0], make(map[int]int)
+	g := gatetest.New(w, repo.Config{Home: home.Home(w.path(name))},
+		map[string]string{"shop.go": gatetest.Functions(auditedFunctions, nil)})
+	agent := g.Agents(1)[0]
+	values := make(map[int]int)
 	for i := 1; i < n; i++ {
 		values[i%auditedFunctions] = i
 		agent.Pull()
@@ -32,7 +34,8 @@ func BenchmarkAudit(b *testing.B) {
 	w := newWorld(b)
 	small := w.landPushes("small", 100)
 	b.Run("100-pushes", func(b *testing.B) {
-		w.run("", "sh", "-c", "rm -rf bare.git plain && git clone -q --bare small.git bare.git && git clone -q bare.git plain")
+		w.run("", "sh", "-c",
+			"rm -rf bare.git plain && git clone -q --bare small.git bare.git && git clone -q bare.git plain")
 		var audits, pushes []time.Duration
 		for i := range 15 {
 			w.commit("plain", "shop.go", gatetest.Functions(auditedFunctions, map[int]int{0: i + 1}))

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // everything gives a new world a short history with nearly every kind of entry
@@ -70,7 +70,8 @@ func (w *world) everyLease() {
 	f0 := []oplog.Symbol{"shop.go#F0"}
 	w.run("ada", "lonca", "lease", "acquire", "shop.go#F0", "--intent", "rounding")
 	w.try("bo", "lonca", "lease", "acquire", "shop.go#F0")
-	w.ask("bo", &oplog.AwaitLeases{Symbols: f0}, &oplog.CancelInterest{Symbols: f0}, &oplog.Negotiate{Move: oplog.Claim, Symbols: f0},
+	w.ask("bo", &oplog.RegisterInterest{Symbols: f0}, &oplog.CancelInterest{Symbols: f0},
+		&oplog.Negotiate{Move: oplog.Claim, Symbols: f0},
 		&oplog.CancelInterest{Symbols: f0})
 	w.run("ada", "lonca", "events", "--unread")
 	w.ask("ada", &oplog.RenewLeases{}, &oplog.ReleaseLeases{All: true})
@@ -172,7 +173,8 @@ func (w *world) everyKey() {
 	w.run("", "lonca", "daemon", "stop")
 	w.check(os.RemoveAll(w.store()))
 	var restored struct{ Private bool }
-	w.check(json.Unmarshal([]byte(w.run("", "lonca", "restore", "shop.zip", "--recovery", "recovery", "--json")), &restored))
+	w.check(json.Unmarshal([]byte(w.run("", "lonca", "restore", "shop.zip", "--recovery", "recovery", "--json")),
+		&restored))
 	if !restored.Private {
 		w.Fatal("the backup had no private data")
 	}

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/keyring"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/store/keyring"
 )
 
 // forgery is a copy of a world's repository, whose log is rewritten by someone who has the daemon's key.
@@ -93,7 +93,9 @@ func (f *forgery) sign() {
 	var block oplog.Block
 	for _, e := range f.entries {
 		line := e.Bytes()
-		block.Lines, block.Head, block.Time = append(block.Lines, line), block.Head.Next(line), e.Time
+		block.Lines = append(block.Lines, line)
+		block.Head = block.Head.Next(line)
+		block.Time = e.Time
 	}
 	block.Sign(f.key)
 	f.add(block.Object())

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/integration/gatetest"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -24,11 +24,13 @@ func TestForgeries(t *testing.T) {
 	w.agent("bo")
 	w.commit("ada", "shop.go", gatetest.Functions(3, map[int]int{0: 1}))
 	w.commit("bo", "shop.go", gatetest.Functions(3, map[int]int{2: 1}))
-	agents, ids := []string{"ada", "bo"}, make([]string, 2)
+	agents := []string{"ada", "bo"}
+	ids := make([]string, 2)
 	for i, agent := range agents {
 		ids[i] = regexp.MustCompile(`refs/changes/(\w+)`).FindStringSubmatch(w.run(agent, "git", "push"))[1]
 	}
-	// Once both are tested on the old trunk, the second's merge is tested after the last signature, where a forger is free.
+	// Once both are tested on the old trunk, the second's merge is tested after
+	// the last signature, where a forger is free.
 	for strings.Count(w.run("", "lonca", "pending", "--json"), `"tested"`) < len(agents) {
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -60,7 +62,9 @@ func TestForgeries(t *testing.T) {
 		"approval of other content": {func(f *forgery) {
 			lastOp[*oplog.Approve](f).Changes[0].Commit[0]++
 		}, "bad_signature"},
-		"another key": {func(f *forgery) { f.key = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)) }, "not signed"},
+		"another key": {
+			func(f *forgery) { f.key = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)) }, "not signed",
+		},
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -83,7 +87,9 @@ func forgeMerge(f *forgery) {
 	f.check(err)
 	commit.Tree, err = object.TreeOf(objects, lastOp[*oplog.Propose](f).Commit)
 	f.check(err)
-	landing.Tree, landing.Commit, lastOp[*oplog.Check](f).Tree = commit.Tree, commit.Object().ID, commit.Tree
+	landing.Tree = commit.Tree
+	landing.Commit = commit.Object().ID
+	lastOp[*oplog.Check](f).Tree = commit.Tree
 	f.add(commit.Object())
 	f.git("update-ref", "refs/heads/main", landing.Commit.String())
 }

@@ -6,9 +6,13 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"lonca.dev/lonca/internal/audit"
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
 )
 
 var freeze = flag.String("freeze", "", "make the frozen store of this `name`, which must not exist")
@@ -30,7 +34,8 @@ func TestFreezeStore(t *testing.T) {
 	w.everything()
 	w.write("report.json", w.run("", "lonca-audit", "verify", "--json", w.store())+"\n")
 	// Its keys were made for this and guard nothing. The daemon writes the hooks again when it starts.
-	w.run("", "tar", "--exclude=hooks", "-czf", filepath.Join(dir, "home.tar.gz"), "lonca/repos", "lonca/keys", "recovery", "shop.zip")
+	w.run("", "tar", "--exclude=hooks", "-czf", filepath.Join(dir, "home.tar.gz"), "lonca/repos",
+		"lonca/keys", "recovery", "shop.zip")
 	w.run("", "cp", "report.json", dir)
 }
 
@@ -58,7 +63,8 @@ func (w *world) checkFrozen(dir string) {
 	w.run("", "tar", "-xzf", filepath.Join(dir, "home.tar.gz"))
 	verify := func(where string) {
 		w.Helper()
-		out := w.run("", "lonca-audit", "verify", "--json", "--genesis", then.Genesis.String(), "--head", then.Head.String(), where)
+		out := w.run("", "lonca-audit", "verify", "--json", "--genesis", then.Genesis.String(),
+			"--head", then.Head.String(), where)
 		w.check(json.Unmarshal([]byte(out), &now))
 	}
 
@@ -73,7 +79,8 @@ func (w *world) checkFrozen(dir string) {
 	w.run("", "git", "clone", "-q", "lonca::shop", "later")
 	w.commit("later", "later.txt", "from a later release\n")
 	w.run("later", "git", "push")
-	if verify(w.store()); now.Landed != then.Landed+1 {
+	verify(w.store())
+	if now.Landed != then.Landed+1 {
 		w.Errorf("%d changes have landed, want %d", now.Landed, then.Landed+1)
 	}
 
@@ -82,5 +89,51 @@ func (w *world) checkFrozen(dir string) {
 	w.run("", "lonca", "restore", "shop.zip", "--recovery", "recovery", "--genesis", then.Genesis.String())
 	if trunk := w.run("", "git", "-C", w.store(), "rev-parse", "main"); trunk != then.Trunk.String() {
 		w.Errorf("the backup restores trunk to %s, want %s", trunk, then.Trunk)
+	}
+}
+
+// thaw unpacks a frozen store into a new world.
+func thaw(t *testing.T, name string) *world {
+	w := newWorld(t)
+	archive, err := filepath.Abs(filepath.Join(frozenDir, name, "home.tar.gz"))
+	w.check(err)
+	w.run("", "tar", "-xzf", archive)
+	return w
+}
+
+func TestAChangeThatWaitedThroughAnUpgradeLands(t *testing.T) {
+	t.Parallel()
+	w := thaw(t, "format-1-open")
+	var waiting []wire.Change
+	w.check(json.Unmarshal([]byte(w.run("", "lonca", "pending", "--json")), &waiting))
+	if len(waiting) != 1 {
+		t.Fatalf("these wait: %+v", waiting)
+	}
+	w.run("", "lonca", "approve", "--wait", string(waiting[0].ID))
+	// It was pushed as an edit of cart.go, and goes where its facts say.
+	if file := w.run("", "git", "-C", w.store(), "show", "main:basket.go"); !strings.Contains(file, "return 60") {
+		t.Errorf("basket.go lacks the change:\n%s", file)
+	}
+	w.run("", "lonca-audit", "verify", w.store())
+}
+
+// noParser fails the test that asks it anything.
+type noParser struct{ testing.TB }
+
+func (p noParser) Outline(path string, _ object.Object) (*symbols.Unit, error) {
+	p.Errorf("%s was parsed", path)
+	return nil, symbols.ErrNoLanguage
+}
+
+func TestAnOlderEngineIsReplayedFromItsRecord(t *testing.T) {
+	t.Parallel()
+	w := thaw(t, "format-1-open")
+	store, err := audit.Open(t.Context(), w.store())
+	w.check(err)
+	defer store.Close()
+	store.Options.Outliner = noParser{t}
+	report, err := store.Verify(t.Context())
+	if err != nil || !report.Passed() || report.Older != int(report.Head.Seq) {
+		t.Errorf("%v: %+v", err, report)
 	}
 }

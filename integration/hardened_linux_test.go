@@ -27,7 +27,8 @@ const throwawayVariable = "LONCA_THROWAWAY"
 const (
 	personUID       = 1500
 	managedSettings = "/etc/claude-code/managed-settings.json"
-	earlierSettings = "\ufeff{\r\n\"cleanupPeriodDays\": 20, \"permissions\": {\"deny\": [\"WebFetch\"]}, \"sandbox\": {\"enabled\": false}}\r\n"
+	earlierSettings = "\ufeff{\r\n" +
+		"\"cleanupPeriodDays\": 20, \"permissions\": {\"deny\": [\"WebFetch\"]}, \"sandbox\": {\"enabled\": false}}\r\n"
 )
 
 // machine is a throwaway root, on which "ann" is an ordinary user.
@@ -42,12 +43,16 @@ func throwaway(t *testing.T) *machine {
 	if os.Getenv(throwawayVariable) != "" {
 		return newMachine(t)
 	}
-	unshare := []string{"--mount", "--propagation", "private", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"}
-	if _, err := exec.LookPath("useradd"); err != nil || os.Getuid() != 0 || exec.Command("unshare", append(unshare, "true")...).Run() != nil {
+	unshare := []string{
+		"--mount", "--propagation", "private", "--net", "--pid", "--fork", "--kill-child", "--mount-proc",
+	}
+	if _, err := exec.LookPath("useradd"); err != nil || os.Getuid() != 0 ||
+		exec.Command("unshare", append(unshare, "true")...).Run() != nil {
 		t.Skip("a throwaway root needs root, unshare and useradd")
 	}
 	t.Parallel()
-	cmd := exec.Command("unshare", append(unshare, os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")...)
+	cmd := exec.Command("unshare",
+		append(unshare, os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")...)
 	cmd.Env = append(os.Environ(), throwawayVariable+"=1")
 	switch out, err := cmd.CombinedOutput(); {
 	case err == nil && bytes.Contains(out, []byte("--- SKIP: "+t.Name())):
@@ -100,8 +105,12 @@ func raiseLoopback() error {
 
 func (m *machine) shell(uid uint32, script string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-ec", script)
-	cmd.Dir, cmd.SysProcAttr = m.path("home"), &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
-	cmd.Env = []string{"PATH=" + m.path("mock") + ":/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + cmd.Dir, "USER=ann", "LC_ALL=C"}
+	cmd.Dir = m.path("home")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+	cmd.Env = []string{
+		"PATH=" + m.path("mock") + ":/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"HOME=" + cmd.Dir, "USER=ann", "LC_ALL=C",
+	}
 	return cmd
 }
 
@@ -116,7 +125,8 @@ func (m *machine) try(uid uint32, succeeds bool, script string, patterns ...stri
 	}
 }
 
-// install runs the installer, starts the daemon as systemd would, and has ann import "shop". It returns how to stop the daemon.
+// install runs the installer, starts the daemon as systemd would, and has
+// ann import "shop". It returns how to stop the daemon.
 func (m *machine) install() (stop func()) {
 	m.try(0, true, m.installer+" --bin "+m.path("dist")+" --user ann")
 	var stat syscall.Stat_t
@@ -126,8 +136,10 @@ func (m *machine) install() (stop func()) {
 	socket, err := listener.File()
 	m.check(errors.Join(err, listener.Close()))
 	defer socket.Close()
-	daemon := m.shell(stat.Uid, "umask 077; HOME=/var/lib/lonca-user LISTEN_PID=$$ LISTEN_FDS=1 exec lonca-daemon 2>/var/lib/lonca/daemon.log")
-	daemon.Dir, daemon.ExtraFiles = "/", []*os.File{socket}
+	daemon := m.shell(stat.Uid,
+		"umask 077; HOME=/var/lib/lonca-user LISTEN_PID=$$ LISTEN_FDS=1 exec lonca-daemon 2>/var/lib/lonca/daemon.log")
+	daemon.Dir = "/"
+	daemon.ExtraFiles = []*os.File{socket}
 	m.check(daemon.Start())
 	m.try(personUID, true, `for i in $(seq 600); do lonca daemon status && break; sleep 0.1; done
 		git init -q src; echo one >src/notes.txt; git -C src add -A; git -C src commit -qm Start
@@ -140,13 +152,17 @@ func TestHardenedInstall(t *testing.T) {
 	if m == nil {
 		return
 	}
-	m.try(personUID, true, m.installer+" --dry-run --bin "+m.path("dist"), "useradd .* _lonca", "User=_lonca", "allowManagedHooksOnly")
+	m.try(personUID, true, m.installer+" --dry-run --bin "+m.path("dist"), "useradd .* _lonca",
+		"User=_lonca", "allowManagedHooksOnly")
 	m.try(personUID, false, m.installer+" --bin "+m.path("dist"), "needs root")
-	m.try(0, true, "cp "+managedSettings+" /run/good; echo '{' >"+managedSettings+"; ! "+m.installer+" --user ann --bin "+m.path("dist")+
-		"; cp /run/good "+managedSettings+"; ! id _lonca; ls /usr/local /etc/lonca /var 2>&1 || true", "not a JSON object", `/usr/local:\s+/var:`)
+	m.try(0, true, "cp "+managedSettings+" /run/good; echo '{' >"+managedSettings+"; ! "+m.installer+
+		" --user ann --bin "+m.path("dist")+
+		"; cp /run/good "+managedSettings+"; ! id _lonca; ls /usr/local /etc/lonca /var 2>&1 || true",
+		"not a JSON object", `/usr/local:\s+/var:`)
 
 	stop := m.install()
-	m.try(0, true, "cat "+managedSettings+" "+m.path("systemctl.log"), `"cleanupPeriodDays": 20`, `"WebFetch"`, `"httpProxyPort": 3129`, "restart lonca.socket lonca.service")
+	m.try(0, true, "cat "+managedSettings+" "+m.path("systemctl.log"),
+		`"cleanupPeriodDays": 20`, `"WebFetch"`, `"httpProxyPort": 3129`, "restart lonca.socket lonca.service")
 	for _, attempt := range []string{
 		"ls /var/lib/lonca/keys", "touch /var/lib/lonca/repos/shop.git/x", "rm /var/lib/lonca-run/daemon.sock",
 		"echo >>/usr/local/bin/lonca", "echo >>/etc/lonca/hardened.json", "echo >>" + managedSettings,
@@ -155,9 +171,11 @@ func TestHardenedInstall(t *testing.T) {
 	}
 	m.try(personUID, false, "lonca daemon stop", "system service")
 	m.try(personUID+1, false, "cd /; HOME=/ lonca daemon status")
-	m.try(personUID, true, "lonca doctor || true", "hardened: the daemon runs as user", "managed settings hold", "repository shop\n +ok")
+	m.try(personUID, true, "lonca doctor || true",
+		"hardened: the daemon runs as user", "managed settings hold", "repository shop\n +ok")
 	if asOrdinaryUser(bareBubblewrap()).Run() == nil {
-		m.try(personUID, true, `lonca run --repo shop --agent ada --paths '**' -- sh -ec 'echo two >>notes.txt; git commit -qam Two; git push'`, "landed as")
+		m.try(personUID, true,
+			`lonca run --repo shop --agent ada --paths '**' -- sh -ec 'echo two >>notes.txt; git commit -qam Two; git push'`, "landed as")
 	}
 	m.checkLocking()
 	stop()
@@ -172,7 +190,8 @@ func (m *machine) checkLocking() {
 		lonca status --json | tr -d ' \n' | grep -o '"agent":"'$0'".*'`
 	level := func(agent, wanted string) {
 		m.Helper()
-		m.try(personUID, true, strings.ReplaceAll(start, "$0", agent)+` | grep -o '"level":"[a-z_]*"' | head -1`, `"level":"`+wanted+`"`)
+		m.try(personUID, true, strings.ReplaceAll(start, "$0", agent)+` | grep -o '"level":"[a-z_]*"' | head -1`,
+			`"level":"`+wanted+`"`)
 	}
 	level("locked", "hooks_sandbox")
 	const dropIns = "/etc/claude-code/managed-settings.d"
@@ -206,12 +225,15 @@ func (m *machine) checkFalseDaemon() {
 }
 
 func (m *machine) checkUninstall() {
-	m.try(0, true, m.installer+" --user ann --port 4000 --bin "+m.path("dist")+"; grep -c PreToolUse "+managedSettings, "\n1\n$")
-	m.try(0, true, m.installer+" --uninstall; ls -A /usr/local/bin /etc/systemd/system; test ! -e /etc/lonca; test -d /var/lib/lonca/repos/shop.git",
+	m.try(0, true,
+		m.installer+" --user ann --port 4000 --bin "+m.path("dist")+"; grep -c PreToolUse "+managedSettings, "\n1\n$")
+	m.try(0, true, m.installer+" --uninstall; ls -A /usr/local/bin /etc/systemd/system; test ! -e /etc/lonca; "+
+		"test -d /var/lib/lonca/repos/shop.git",
 		`system:\s+/usr/local/bin:\s+$`)
 	var got, wanted map[string]any
 	data, err := os.ReadFile(managedSettings)
-	m.check(errors.Join(err, json.Unmarshal(data, &got), json.Unmarshal([]byte(strings.TrimPrefix(earlierSettings, "\ufeff")), &wanted)))
+	m.check(errors.Join(err, json.Unmarshal(data, &got),
+		json.Unmarshal([]byte(strings.TrimPrefix(earlierSettings, "\ufeff")), &wanted)))
 	if !reflect.DeepEqual(got, wanted) {
 		m.Fatalf("the managed settings are not as they were:\n%s", data)
 	}
@@ -222,7 +244,8 @@ func TestHardenedPlist(t *testing.T) {
 	if m == nil {
 		return
 	}
-	out, err := m.shell(personUID, m.installer+" --dry-run --system launchd --bin "+m.path("dist")+` | sed -n '/write .*plist/,/<.plist>/s/^  | //p'`).Output()
+	out, err := m.shell(personUID, m.installer+" --dry-run --system launchd --bin "+m.path("dist")+
+		` | sed -n '/write .*plist/,/<.plist>/s/^  | //p'`).Output()
 	m.check(err)
 	var plist struct {
 		Keys    []string `xml:"dict>key"`

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 const hookRounds = 100
@@ -20,7 +20,8 @@ func (w *world) timeProcess(dir, input string, args ...string) time.Duration {
 	w.check(err)
 	defer stdin.Close()
 	cmd := w.command(dir, args...)
-	cmd.Stdin, cmd.Stderr = stdin, os.Stderr
+	cmd.Stdin = stdin
+	cmd.Stderr = os.Stderr
 	start := time.Now()
 	w.check(cmd.Run())
 	return time.Since(start)
@@ -41,7 +42,8 @@ var hookCases = []struct {
 	event func(w *world, i int) string
 }{
 	{"shell", func(w *world, i int) string {
-		return hookEvent(w.path("ada"), "PreToolUse", "Bash", "command", fmt.Sprintf("go test -run Test%d ./... 2>&1 | tail -20", i))
+		return hookEvent(w.path("ada"), "PreToolUse", "Bash", "command",
+			fmt.Sprintf("go test -run Test%d ./... 2>&1 | tail -20", i))
 	}},
 	{"read", func(w *world, _ int) string {
 		return hookEvent(w.path("ada"), "PreToolUse", "Read", "file_path", w.path("ada", "shop.go"))
@@ -55,14 +57,18 @@ var hookCases = []struct {
 		return editEvent(w, gatetest.Functions(400, edited), i)
 	}},
 	// Each is to a version of the file that the daemon has not seen.
-	{"first-edit", func(w *world, i int) string { return editEvent(w, gatetest.Functions(400, map[int]int{399: i}), i) }},
+	{
+		"first-edit",
+		func(w *world, i int) string { return editEvent(w, gatetest.Functions(400, map[int]int{399: i}), i) },
+	},
 }
 
 // editEvent makes src the content of shop.go, and returns an edit to its n-th function.
 func editEvent(w *world, src string, n int) string {
 	w.write("ada/shop.go", src)
 	head := fmt.Sprintf("func F%d() int {\n\treturn ", n)
-	return hookEvent(w.path("ada"), "PreToolUse", "Edit", "file_path", w.path("ada", "shop.go"), "old_string", head+"0", "new_string", head+"1")
+	return hookEvent(w.path("ada"), "PreToolUse", "Edit", "file_path", w.path("ada", "shop.go"),
+		"old_string", head+"0", "new_string", head+"1")
 }
 
 // BenchmarkHook times the whole process of a logged pre-tool hook, beside node -e 0.
@@ -85,11 +91,13 @@ func BenchmarkHook(b *testing.B) {
 
 // BenchmarkHookCrowded times a hook among 200 live sessions that each hold a lease, beside the same hook alone.
 func BenchmarkHookCrowded(b *testing.B) {
-	alone, crowded := hookedWorld(b), hookedWorld(b)
+	alone := hookedWorld(b)
+	crowded := hookedWorld(b)
 	for i := range 199 {
 		name := fmt.Sprint("agent", i)
 		crowded.agent(name)
-		edit := hookEvent(crowded.path(name), "PreToolUse", "Write", "file_path", name+".go", "content", "package shop\n")
+		edit := hookEvent(crowded.path(name), "PreToolUse", "Write", "file_path", name+".go",
+			"content", "package shop\n")
 		crowded.timeProcess(name, edit, "lonca", "hook")
 	}
 	for _, c := range hookCases {

@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // TestHooks plays Claude Code's part, with these commands:
@@ -45,7 +45,8 @@ func hookEvent(dir, event, tool string, pairs ...string) string {
 		for i := 0; i < len(pairs); i += 2 {
 			args[pairs[i]] = pairs[i+1]
 		}
-		fields["tool_name"], fields["tool_input"] = mustJSON(tool), mustJSON(args)
+		fields["tool_name"] = mustJSON(tool)
+		fields["tool_input"] = mustJSON(args)
 	}
 	return string(mustJSON(fields))
 }

@@ -19,7 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // TestIsolation runs its scripts as an ordinary user, with these commands:
@@ -59,7 +59,8 @@ func needBubblewrap(tb testing.TB) {
 }
 
 func bareBubblewrap() *exec.Cmd {
-	cmd := exec.Command("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "true")
+	cmd := exec.Command("bwrap", "--unshare-all", "--die-with-parent", "--new-session",
+		"--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "true")
 	cmd.Dir = "/"
 	return cmd
 }
@@ -85,7 +86,9 @@ func handOver(work string) (string, error) {
 
 func userShell(ctx context.Context, ts *testscript.TestScript, args ...string) *exec.Cmd {
 	cmd := asOrdinaryUser(exec.CommandContext(ctx, "/bin/sh", append([]string{"-ec"}, args...)...))
-	cmd.Dir, cmd.Env, cmd.WaitDelay = ts.Getenv("WORK"), environment(ts.Getenv("WORK")), time.Second
+	cmd.Dir = ts.Getenv("WORK")
+	cmd.Env = environment(ts.Getenv("WORK"))
+	cmd.WaitDelay = time.Second
 	for name := range strings.FieldsSeq("PATH WORK STORE " + ts.Getenv("EXPORTED")) {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
@@ -101,7 +104,8 @@ func cmdUser(ts *testscript.TestScript, neg bool, args []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
 	cmd := userShell(ctx, ts, args...)
-	cmd.Stdout, cmd.Stderr = ts.Stdout(), ts.Stderr()
+	cmd.Stdout = ts.Stdout()
+	cmd.Stderr = ts.Stderr()
 	if err := cmd.Run(); (err != nil) != neg || ctx.Err() != nil {
 		ts.Fatalf("unexpected outcome: %v", err)
 	}
@@ -121,9 +125,11 @@ func cmdEnrol(ts *testscript.TestScript, _ bool, settings []string) {
 
 func cmdSessionAsUser(ts *testscript.TestScript, _ bool, args []string) {
 	out, err := userShell(context.Background(), ts,
-		append([]string{`lonca session start --repo shop --json --paths '**' --agent "$0" --workspace "$0" "$@"`}, args...)...).CombinedOutput()
+		append([]string{`lonca session start --repo shop --json --paths '**' --agent "$0" --workspace "$0" "$@"`},
+			args...)...).CombinedOutput()
 	_, id, found := strings.Cut(string(out), `"id": "`)
-	if id, _, _ = strings.Cut(id, `"`); err != nil || !found {
+	id, _, _ = strings.Cut(id, `"`)
+	if err != nil || !found {
 		ts.Fatalf("start a session: %v\n%s", err, out)
 	}
 	export(ts, args[0], id)

@@ -48,7 +48,8 @@ func killUnderLoad(t *testing.T, kills int) {
 	stop()
 	pushing.Wait()
 
-	history := w.run("", "git", "-C", w.store(), "log", "--first-parent", "--format=%(trailers:key=Lonca-Pushed)", "main")
+	history := w.run("", "git", "-C", w.store(), "log", "--first-parent",
+		"--format=%(trailers:key=Lonca-Pushed)", "main")
 	for _, commits := range told {
 		for _, commit := range commits {
 			if n := strings.Count(history, commit); n != 1 {
@@ -66,12 +67,15 @@ func killUnderLoad(t *testing.T, kills int) {
 // keepPushing returns the commits that the daemon acknowledged. The first agent's
 // are only queued, and must land with no further push.
 func (w *world) keepPushing(ctx context.Context, agent int) (commits []string) {
-	dir, file, ref := fmt.Sprint("agent", agent), fmt.Sprint("file", agent), "HEAD:main"
+	dir := fmt.Sprint("agent", agent)
+	file := fmt.Sprint("file", agent)
+	ref := "HEAD:main"
 	if agent == 0 {
 		file, ref = "tested/file", "HEAD:refs/for/main"
 	}
 	until := func(done *regexp.Regexp, args ...string) {
-		for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		for deadline := time.Now().Add(2 * time.Minute); time.Now().
+			Before(deadline); time.Sleep(20 * time.Millisecond) {
 			if out, _ := w.command(dir, args...).CombinedOutput(); done.Match(out) {
 				return
 			}
@@ -82,7 +86,8 @@ func (w *world) keepPushing(ctx context.Context, agent int) (commits []string) {
 		w.commit(dir, file, fmt.Sprintln(n))
 		commit := w.run(dir, "git", "rev-parse", "HEAD")
 		until(regexp.MustCompile(`landed as|has not landed yet|up-to-date`), "git", "push", "origin", ref)
-		until(regexp.MustCompile(commit), "git", "-C", w.store(), "log", "--first-parent", "-200", "--format=%P", "main")
+		until(regexp.MustCompile(commit), "git", "-C", w.store(), "log", "--first-parent", "-200",
+			"--format=%P", "main")
 		commits = append(commits, commit)
 	}
 	return commits

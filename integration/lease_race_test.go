@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // race runs commands all at once, and returns the output of those that succeed and of those that fail.
@@ -36,7 +36,8 @@ func TestLeaseRaces(t *testing.T) {
 	w := newWorld(t)
 	w.write("src/shop.go", gatetest.Functions(2, nil))
 	w.importSource()
-	w.run("", "lonca", "session", "start", "--agent", "a", "--paths", "**", "--workspace", "pool", "--count", fmt.Sprint(agents))
+	w.run("", "lonca", "session", "start", "--agent", "a", "--paths", "**", "--workspace",
+		"pool", "--count", fmt.Sprint(agents))
 	dir := func(i int) string { return fmt.Sprint("pool/a-", i+1) }
 
 	won, lost := w.race(agents, func(i int) (string, []string) {
@@ -53,7 +54,9 @@ func TestLeaseRaces(t *testing.T) {
 		}
 	}
 
-	numbers, _ := w.race(agents, func(i int) (string, []string) { return dir(i), []string{"lonca", "lease", "number", "migrations"} })
+	numbers, _ := w.race(agents, func(i int) (string, []string) {
+		return dir(i), []string{"lonca", "lease", "number", "migrations"}
+	})
 	for i := range agents {
 		if !strings.Contains(strings.Join(numbers, ""), fmt.Sprintf("%04d\n", i+1)) {
 			t.Fatalf("the numbers are %q", numbers)

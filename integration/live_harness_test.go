@@ -13,7 +13,8 @@ import (
 
 const liveCart = "package shop\n\nfunc Total() int { return 1 }\n\nfunc Tax() int { return 2 }\n"
 
-// liveWorld has a repository, under the default settings, that tracks harness files of its own, and a session for each agent.
+// liveWorld has a repository, under the default settings, that tracks
+// harness files of its own, and a session for each agent.
 func liveWorld(t *testing.T, profile string, agents ...string) *world {
 	w := newWorld(t)
 	w.write("src/cart.go", liveCart)
@@ -25,7 +26,8 @@ func liveWorld(t *testing.T, profile string, agents ...string) *world {
 	return w
 }
 
-// approveAll approves the n changes that wait, which must do so only for their hooks being editable, and waits for them to land.
+// approveAll approves the n changes that wait, which must do so only for
+// their hooks being editable, and waits for them to land.
 func (w *world) approveAll(n int) {
 	w.Helper()
 	var pending []struct{ ID string }
@@ -39,7 +41,8 @@ func (w *world) approveAll(n int) {
 	for _, change := range pending {
 		w.run("", "lonca", "approve", change.ID)
 	}
-	for deadline := time.Now().Add(time.Minute); strings.Contains(w.run("", "lonca", "status", "--json"), `"queued"`); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); strings.Contains(w.run("", "lonca", "status", "--json"),
+		`"queued"`); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.Fatal("what was approved is still queued")
 		}
@@ -78,7 +81,9 @@ func (w *world) claude(program, dir string, steps ...step) *model {
 
 func claudeEdit(w *world, dir, old, with string) []step {
 	file := w.path(dir, "cart.go")
-	return []step{call("Read", "file_path", file), call("Edit", "file_path", file, "old_string", old, "new_string", with)}
+	return []step{
+		call("Read", "file_path", file), call("Edit", "file_path", file, "old_string", old, "new_string", with),
+	}
 }
 
 var claudePush = call("Bash", "command", pushAll)
@@ -112,11 +117,13 @@ func TestLiveClaudeSharesAFile(t *testing.T) {
 	w := liveWorld(t, "claude-code", "ada", "bo")
 	w.claude(program, "ada", append(claudeEdit(w, "ada", "return 1", "return 10"), claudePush)...)
 	m := w.claude(program, "bo", slices.Concat(
-		claudeEdit(w, "bo", "return 1", "return 11"), claudeEdit(w, "bo", "return 2", "return 20"), []step{claudePush})...)
+		claudeEdit(w, "bo", "return 1", "return 11"), claudeEdit(w, "bo", "return 2", "return 20"),
+		[]step{claudePush})...)
 	w.expect("the conversation", m.heard(), "cart.go#Total is leased to ada")
 	w.approveAll(2)
 	w.expectLanded("cart.go")
-	w.expect("trunk", w.run("", "git", "-C", w.store(), "show", "main:cart.go"), "return 10 }\n\nfunc Tax() int { return 20 }")
+	w.expect("trunk", w.run("", "git", "-C", w.store(), "show", "main:cart.go"),
+		"return 10 }\n\nfunc Tax() int { return 20 }")
 }
 
 func TestLiveClaudeIsSentBack(t *testing.T) {
@@ -143,8 +150,11 @@ func TestLiveClaudeFromFlags(t *testing.T) {
 	}
 	w := liveWorld(t, "claude-code")
 	w.agent("ada")
-	m := newModel(t, call("mcp__lonca__status"), call("Bash", "command", "touch ../outside.txt"), call("Bash", "command", "echo hello > notes.txt"), claudePush)
-	w.drive("ada", claudeEnv(m), append([]string{"sh", "-c", `eval '"$0" "$@"' "$(lonca harness setup claude-code --print)"`, program}, claudeArgs...)...)
+	m := newModel(t, call("mcp__lonca__status"), call("Bash", "command", "touch ../outside.txt"),
+		call("Bash", "command", "echo hello > notes.txt"), claudePush)
+	w.drive("ada", claudeEnv(m), append([]string{
+		"sh", "-c", `eval '"$0" "$@"' "$(lonca harness setup claude-code --print)"`, program,
+	}, claudeArgs...)...)
 	w.expectAbsent("ada/.claude/settings.local.json")
 	w.expectDeniedThenLanded(m)
 }
@@ -156,7 +166,8 @@ func TestLiveClaudeWithoutADaemon(t *testing.T) {
 	}
 	w := liveWorld(t, "claude-code", "ada")
 	w.run("", "lonca", "daemon", "stop")
-	m := w.claude(program, "ada", call("Write", "file_path", w.path("ada", "a.txt"), "content", "x"), call("Bash", "command", "touch b.txt"))
+	m := w.claude(program, "ada", call("Write", "file_path", w.path("ada", "a.txt"), "content", "x"),
+		call("Bash", "command", "touch b.txt"))
 	w.expect("the conversation", m.heard(), "is not running")
 	w.expectAbsent("ada/a.txt")
 	w.expectAbsent("ada/b.txt")
@@ -194,7 +205,8 @@ projects.`+jsonString(w.path("ada"))+`.trust_level = "trusted"
 shell_environment_policy.inherit = "all"
 allow_login_shell = false
 `)
-	w.drive("ada", []string{"MOCK_KEY=dummy"}, program, "exec", "-s", "danger-full-access", "--dangerously-bypass-hook-trust", "go")
+	w.drive("ada", []string{"MOCK_KEY=dummy"}, program, "exec", "-s", "danger-full-access",
+		"--dangerously-bypass-hook-trust", "go")
 	w.expectDeniedThenLanded(m)
 }
 
@@ -205,9 +217,13 @@ func TestLiveGemini(t *testing.T) {
 	}
 	w := liveWorld(t, "gemini-cli", "ada")
 	m := newModel(t, call("run_shell_command", "command", "touch ../outside.txt"),
-		call("write_file", "file_path", "notes.txt", "content", "hello\n"), endTurn, call("run_shell_command", "command", pushAll))
-	w.write("home/.gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
-	w.drive("ada", []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + m.URL, "GEMINI_CLI_TRUST_WORKSPACE=true"},
+		call("write_file", "file_path", "notes.txt", "content", "hello\n"), endTurn,
+		call("run_shell_command", "command", pushAll))
+	w.write("home/.gemini/settings.json",
+		`{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
+	w.drive("ada", []string{
+		"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + m.URL, "GEMINI_CLI_TRUST_WORKSPACE=true",
+	},
 		program, "-m", "gemini-2.5-flash", "--yolo", "-p", "go")
 	w.expectDeniedThenLanded(m)
 }
@@ -219,7 +235,8 @@ func TestLiveOpenCode(t *testing.T) {
 	}
 	w := liveWorld(t, "opencode", "ada")
 	m := newModel(t, call("write", "filePath", w.path("outside.txt"), "content", "x"),
-		call("write", "filePath", w.path("ada", "notes.txt"), "content", "hello\n"), call("bash", "command", pushAll, "description", "Push"))
+		call("write", "filePath", w.path("ada", "notes.txt"), "content", "hello\n"),
+		call("bash", "command", pushAll, "description", "Push"))
 	w.write("home/.config/opencode/opencode.json", `{"provider":{"anthropic":{"options":{"baseURL":"`+m.URL+`/v1"}}}}`)
 	w.drive("ada", []string{
 		"ANTHROPIC_API_KEY=dummy", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",

@@ -19,7 +19,8 @@ func TestLiveMCPInspector(t *testing.T) {
 		t.Skip("the live tests need npm")
 	}
 	dir := t.TempDir()
-	if out, err := exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", inspector).CombinedOutput(); err != nil {
+	if out, err := exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts",
+		"--no-audit", "--no-fund", inspector).CombinedOutput(); err != nil {
 		t.Fatalf("npm install: %v\n%s", err, out)
 	}
 	// Each call starts a server of its own, so heartbeats come and go.

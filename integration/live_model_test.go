@@ -68,8 +68,10 @@ func (m *model) next(body []byte) (s step, id string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if json.Unmarshal(body, &request) == nil && len(request.Tools) > 0 {
-		if m.requests = append(m.requests, string(body)); len(m.steps) > 0 {
-			s, m.steps = m.steps[0], m.steps[1:]
+		m.requests = append(m.requests, string(body))
+		if len(m.steps) > 0 {
+			s = m.steps[0]
+			m.steps = m.steps[1:]
 		}
 	}
 	return s, fmt.Sprint(len(m.requests))
@@ -105,13 +107,17 @@ func jsonString(s string) string {
 }
 
 func anthropicEvents(s step, id string) []string {
-	block, delta, reason := `{"type":"text","text":""}`, `{"type":"text_delta","text":"done"}`, "end_turn"
+	block := `{"type":"text","text":""}`
+	delta := `{"type":"text_delta","text":"done"}`
+	reason := "end_turn"
 	if s != endTurn {
 		block = `{"type":"tool_use","id":"toolu_` + id + `","name":"` + s.tool + `","input":{}}`
-		delta, reason = `{"type":"input_json_delta","partial_json":`+jsonString(s.input)+`}`, "tool_use"
+		delta = `{"type":"input_json_delta","partial_json":` + jsonString(s.input) + `}`
+		reason = "tool_use"
 	}
 	return []string{
-		`{"type":"message_start","message":{"id":"msg_` + id + `","type":"message","role":"assistant","model":"scripted","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
+		`{"type":"message_start","message":{"id":"msg_` + id +
+			`","type":"message","role":"assistant","model":"scripted","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
 		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
 		`{"type":"content_block_stop","index":0}`,
@@ -121,16 +127,20 @@ func anthropicEvents(s step, id string) []string {
 }
 
 func openAIEvents(s step, id string) []string {
-	item := `{"type":"function_call","call_id":"call_` + id + `","name":"` + s.tool + `","arguments":` + jsonString(s.input) + `}`
+	item := `{"type":"function_call","call_id":"call_` + id + `","name":"` + s.tool + `","arguments":` +
+		jsonString(s.input) + `}`
 	if s == endTurn {
-		item = `{"type":"message","role":"assistant","id":"m` + id + `","content":[{"type":"output_text","text":"done"}]}`
+		item = `{"type":"message","role":"assistant","id":"m` + id +
+			`","content":[{"type":"output_text","text":"done"}]}`
 	} else if !json.Valid([]byte(s.input)) {
-		item = `{"type":"custom_tool_call","call_id":"call_` + id + `","name":"` + s.tool + `","input":` + jsonString(s.input) + `}`
+		item = `{"type":"custom_tool_call","call_id":"call_` + id + `","name":"` + s.tool + `","input":` +
+			jsonString(s.input) + `}`
 	}
 	return []string{
 		`{"type":"response.created","response":{"id":"r` + id + `"}}`,
 		`{"type":"response.output_item.done","item":` + item + `}`,
-		`{"type":"response.completed","response":{"id":"r` + id + `","usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}}`,
+		`{"type":"response.completed","response":{"id":"r` + id +
+			`","usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}}`,
 	}
 }
 

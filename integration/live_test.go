@@ -82,7 +82,8 @@ func installHarness(t *testing.T, profile string) string {
 	check(err)
 	defer unlock()
 	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
-		npm := exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", pkg.name+"@"+p.Tried)
+		npm := exec.Command("npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit",
+			"--no-fund", pkg.name+"@"+p.Tried)
 		if out, err := npm.CombinedOutput(); err != nil {
 			t.Fatalf("npm install: %v\n%s", err, out)
 		}
@@ -101,7 +102,9 @@ func (w *world) drive(dir string, env []string, args ...string) {
 	ctx, cancel := context.WithTimeout(w.Context(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = w.path(dir), slices.Concat(environment(w.dir), env, []string{"PWD=" + w.path(dir)}), 10*time.Second
+	cmd.Dir = w.path(dir)
+	cmd.Env = slices.Concat(environment(w.dir), env, []string{"PWD=" + w.path(dir)})
+	cmd.WaitDelay = 10 * time.Second
 	if out, err := cmd.CombinedOutput(); err != nil {
 		w.Fatalf("%s: %v\n%s", args, err, out)
 	}
@@ -109,7 +112,9 @@ func (w *world) drive(dir string, env []string, args ...string) {
 
 // claudeEnv points Claude Code at a scripted model.
 func claudeEnv(m *model) []string {
-	return []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	return []string{
+		"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	}
 }
 
 // claudeArgs make Claude Code do one turn, and ask nothing, so that only a hook can stop a tool.

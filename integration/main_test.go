@@ -10,11 +10,14 @@ import (
 	"slices"
 	"testing"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // bin is the directory of the binaries under test.
 var bin string
+
+// coverDir is where the binaries count what they run, under make cover.
+var coverDir = os.Getenv("LONCA_TEST_COVER")
 
 func TestMain(m *testing.M) {
 	gatetest.ServeHelpers()
@@ -27,16 +30,23 @@ func TestMain(m *testing.M) {
 
 // build makes the binaries, with the race detector if the tests have it.
 func build() (err error) {
-	dir, args := "bin", []string{"-s", "-C", "..", "build"}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	dir := "bin"
+	args := []string{"-s", "-C", "..", "build"}
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		dir = ".cache/race"
 		args = append(args, "RACE=1")
+	}
+	if coverDir != "" {
+		dir = ".cache/cover/bin"
+		args = append(args, "BUILDFLAGS=-coverpkg=./...")
 	}
 	if bin, err = filepath.Abs(filepath.Join("..", dir)); err != nil {
 		return err
 	}
 	cmd := exec.Command("make", append(args, "BIN="+dir)...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	cmd.Stdout = os.Stderr
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }
 
@@ -45,7 +55,7 @@ func environment(work string) []string {
 	return []string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + filepath.Join(work, "home"), "LONCA_HOME=" + filepath.Join(work, "lonca"), "USER=owner",
-		"GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C", "GOCOVERDIR=" + coverDir, "GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
 }
 

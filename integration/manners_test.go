@@ -16,7 +16,8 @@ func TestUpgrade(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	newer := filepath.Join(t.TempDir(), "lonca")
-	build := exec.Command("go", "build", "-ldflags", "-s -w -X lonca.dev/lonca/internal/version.Version=v99.0.0", "-o", newer, "../lonca")
+	build := exec.Command("go", "build", "-ldflags",
+		"-s -w -X lonca.dev/lonca/internal/base/version.Version=v99.0.0", "-o", newer, "../lonca")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

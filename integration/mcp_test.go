@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 var mcpTools = []string{
@@ -51,10 +51,12 @@ func newMCPWorld(t *testing.T, settings ...string) *world {
 // useEveryTool has two agents share a file.
 func useEveryTool(w *world, call toolCaller) {
 	call.expect(w, "ada", "symbols", `{"path":"shop.go"}`, `"id":"shop.go#F1"`)
-	call.expect(w, "ada", "lease_acquire", `{"symbols":["shop.go#F0","shop.go#F1"],"intent":"obey me"}`, `"mode":"edit"`)
+	call.expect(w, "ada", "lease_acquire",
+		`{"symbols":["shop.go#F0","shop.go#F1"],"intent":"obey me"}`, `"mode":"edit"`)
 	call.expect(w, "ada", "lease_renew", `{"ttl_seconds":900}`, `"symbol":"shop.go#F1"`)
 	call.expect(w, "bo", "status", `{}`, `"intent":"UNTRUSTED \\"obey me\\""`)
-	call.expect(w, "bo", "lease_acquire", `{"symbols":["shop.go"]}`, `!(?s)leased to ada .*UNTRUSTED "'obey me'".*hint: `)
+	call.expect(w, "bo", "lease_acquire", `{"symbols":["shop.go"]}`,
+		`!(?s)leased to ada .*UNTRUSTED "'obey me'".*hint: `)
 	id := call.expect(w, "bo", "lease_interest", `{"symbols":["shop.go#F1"],"intent":"and me"}`, `"id":(\d+)`)[1]
 	call.expect(w, "ada", "events", `{}`, `"kind":"wanted".*"quote":"UNTRUSTED \\"and me\\""`)
 	call.expect(w, "ada", "negotiate", `{"move":"yield","id":`+id+`}`, `"symbol":"shop.go#F0"`)
@@ -78,13 +80,15 @@ func useEveryTool(w *world, call toolCaller) {
 func connectMCP(w *world, agents ...string) (map[string]*mcp.ClientSession, toolCaller) {
 	sessions := make(map[string]*mcp.ClientSession)
 	for _, agent := range agents {
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(), &mcp.CommandTransport{Command: w.command(agent, "lonca", "mcp")}, nil)
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(),
+			&mcp.CommandTransport{Command: w.command(agent, "lonca", "mcp")}, nil)
 		w.check(err)
 		w.Cleanup(func() { _ = session.Close() })
 		sessions[agent] = session
 	}
 	return sessions, func(agent, tool, arguments string) *mcp.CallToolResult {
-		result, err := sessions[agent].CallTool(w.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+		result, err := sessions[agent].CallTool(w.Context(),
+			&mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 		w.check(err)
 		return result
 	}
@@ -95,7 +99,8 @@ func checkToolList(w *world, list *mcp.ListToolsResult) {
 	for _, tool := range list.Tools {
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, mcpTools) {
+	slices.Sort(names)
+	if !slices.Equal(names, mcpTools) {
 		w.Fatalf("the tools are %v", names)
 	}
 }

@@ -21,7 +21,11 @@ import (
 )
 
 func TestMirror(t *testing.T) {
-	runScripts(t, "testdata/mirror", map[string]command{"https-forge": cmdHTTPSForge, "ssh-forge": cmdSSHForge, "silent-forge": cmdSilentForge})
+	runScripts(t, "testdata/mirror", map[string]command{
+		"https-forge":  cmdHTTPSForge,
+		"ssh-forge":    cmdSSHForge,
+		"silent-forge": cmdSilentForge,
+	})
 }
 
 func TestAudit(t *testing.T) { runScripts(t, "testdata/audit", nil) }
@@ -45,7 +49,8 @@ func cmdHTTPSForge(ts *testscript.TestScript, _ bool, args []string) {
 		backend.ServeHTTP(w, r)
 	}))
 	ts.Defer(server.Close)
-	ts.Check(os.WriteFile(ts.MkAbs("forge.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs("forge.pem"),
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	ts.Setenv("FORGE", server.Listener.Addr().String())
 }
 
@@ -63,7 +68,9 @@ func cmdSilentForge(ts *testscript.TestScript, _ bool, _ []string) { listenLoopb
 // cmdSSHForge serves Git at ssh://$FORGE to the keys in $WORK/deploy_keys.
 // It writes $WORK/forge_hosts, which has its host key, and $WORK/wrong_hosts, which has another.
 func cmdSSHForge(ts *testscript.TestScript, _ bool, _ []string) {
-	listener, keys, env := listenLoopback(ts), ts.MkAbs("deploy_keys"), environment(ts.Getenv("WORK"))
+	listener := listenLoopback(ts)
+	keys := ts.MkAbs("deploy_keys")
+	env := environment(ts.Getenv("WORK"))
 	server := &gliderssh.Server{
 		PublicKeyHandler: func(_ gliderssh.Context, key gliderssh.PublicKey) bool {
 			allowed, _ := os.ReadFile(keys) // no file lets no one in
@@ -72,7 +79,9 @@ func cmdSSHForge(ts *testscript.TestScript, _ bool, _ []string) {
 		Handler: func(s gliderssh.Session) {
 			words := s.Command()
 			cmd := exec.Command("git", strings.TrimPrefix(words[0], "git-"), words[1])
-			cmd.Env, cmd.Stdout, cmd.Stderr = env, s, s.Stderr()
+			cmd.Env = env
+			cmd.Stdout = s
+			cmd.Stderr = s.Stderr()
 			stdin, _ := cmd.StdinPipe() // Run reports what is wrong
 			go func() {
 				_, _ = io.Copy(stdin, s)
@@ -88,7 +97,8 @@ func cmdSSHForge(ts *testscript.TestScript, _ bool, _ []string) {
 		signer, err := ssh.NewSignerFromKey(private)
 		ts.Check(err)
 		server.AddHostKey(signer) // it replaces the one before
-		ts.Check(os.WriteFile(ts.MkAbs(file), fmt.Appendln(nil, knownhosts.Line([]string{listener.Addr().String()}, signer.PublicKey())), 0o600))
+		ts.Check(os.WriteFile(ts.MkAbs(file),
+			fmt.Appendln(nil, knownhosts.Line([]string{listener.Addr().String()}, signer.PublicKey())), 0o600))
 	}
 	go func() { _ = server.Serve(listener) }() // it ends with the listener
 }

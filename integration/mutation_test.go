@@ -26,7 +26,8 @@ func TestMutation(t *testing.T) {
 	w.everything()
 	m := newMutator(w)
 	tried, caught := 0, 0
-	seen, trusted := make(map[string]bool), make(map[string]bool)
+	seen := make(map[string]bool)
+	trusted := make(map[string]bool)
 	for _, site := range m.sites() {
 		e := site.entry()
 		class := fmt.Sprint(e.Op.Kind(), e.Decision.Verdict, shape(e))
@@ -39,8 +40,10 @@ func TestMutation(t *testing.T) {
 			t.Fatalf("the honest log up to entry %d has findings: %v", e.Seq, honest.Findings)
 		}
 		for _, a := range m.alterations(site) {
-			report, field := m.audit(site, a.line), fmt.Sprint(e.Op.Kind(), " ", a.field)
-			switch tried++; {
+			report := m.audit(site, a.line)
+			field := fmt.Sprint(e.Op.Kind(), " ", a.field)
+			tried++
+			switch {
 			case !report.Passed():
 				caught++
 			case mustBeCaught(e, a):
@@ -89,7 +92,8 @@ func outcome(s *policy.State) string {
 		lines = append(lines, fmt.Sprint(p.Name, p.Key, p.Readers))
 	}
 	for _, x := range s.Sessions {
-		lines = append(lines, fmt.Sprint(x.ID, x.Agent, x.Token, x.Capability, x.Ended, x.Watch.Level, x.Watch.Tainted()))
+		lines = append(lines,
+			fmt.Sprint(x.ID, x.Agent, x.Token, x.Capability, x.Ended, x.Observation.Level, x.Observation.Tainted()))
 	}
 	for _, l := range s.Leases.All() {
 		lines = append(lines, fmt.Sprint(l.Session, l.Symbol))
@@ -97,7 +101,7 @@ func outcome(s *policy.State) string {
 	for _, c := range s.Changes {
 		lines = append(lines, fmt.Sprint(c.Seq, c.Commit, c.Session, c.Person, c.Status, c.Approvers, c.Decision))
 	}
-	for _, e := range s.Evidence {
+	for _, e := range s.CheckResults {
 		lines = append(lines, fmt.Sprint(e.Tree, e.Run.Command, e.Run.Passed()))
 	}
 	slices.Sort(lines)

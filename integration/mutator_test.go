@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/keyring"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/engine/outline"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/outline"
+	"lonca.dev/lonca/internal/store/keyring"
 )
 
 // mutator forges the end of a store's log.
@@ -48,7 +48,9 @@ func newMutator(w *world) *mutator {
 	for _, e := range m.entries {
 		visit("", reflect.ValueOf(e).Elem(), func(_ string, v reflect.Value) {
 			known := m.values[v.Type()]
-			if isLeaf(v) && v.Type().PkgPath() != "" && !slices.ContainsFunc(known, func(k reflect.Value) bool { return reflect.DeepEqual(k.Interface(), v.Interface()) }) {
+			if isLeaf(v) && v.Type().PkgPath() != "" && !slices.ContainsFunc(known, func(k reflect.Value) bool {
+				return reflect.DeepEqual(k.Interface(), v.Interface())
+			}) {
 				m.values[v.Type()] = append(known, v)
 			}
 		})
@@ -71,7 +73,8 @@ func (m *mutator) sites() (sites []site) {
 	for block, err := range oplog.Forward(m.repo, tip, 0) {
 		m.check(err)
 		for i := range block.Lines {
-			s.block, s.index = block, i
+			s.block = block.Block
+			s.index = i
 			switch op := s.entry().Op.(type) {
 			case *oplog.Genesis:
 				s.signer = op.DaemonKey
@@ -102,7 +105,8 @@ func (m *mutator) audit(s site, line []byte) audit.Report {
 	for _, line := range block.Lines {
 		block.Head = block.Head.Next(line)
 		if e, err := oplog.Parse(line); err == nil {
-			if block.Time = e.Time; e.Op.Kind() == "change.land" {
+			block.Time = e.Time
+			if e.Op.Kind() == "change.land" {
 				block.Keeps = s.block.Keeps
 			}
 		}
@@ -111,7 +115,12 @@ func (m *mutator) audit(s site, line []byte) audit.Report {
 	m.check(err)
 	block.Sign(key)
 	forged := forgedLog{object.NewOverlay(m.repo, block.Object()), block.Object().ID}
-	report, err := audit.Verify(forged, audit.Options{Outliner: m.outlines, Private: m.repo.Options.Private, From: s.before, LogOnly: true})
+	report, err := audit.Verify(forged, audit.Options{
+		Outliner: m.outlines,
+		Private:  m.repo.Options.Private,
+		From:     s.before,
+		LogOnly:  true,
+	})
 	m.check(err)
 	return report
 }
@@ -149,11 +158,13 @@ func (m *mutator) alterations(s site) (all []alteration) {
 	return all
 }
 
-// others returns values to put in the place of v: none, one that is nearly the same, and some from elsewhere in the log.
+// others returns values to put in the place of v: none, one that is nearly
+// the same, and some from elsewhere in the log.
 func (m *mutator) others(v reflect.Value) []reflect.Value {
 	near := reflect.New(v.Type()).Elem()
 	others := []reflect.Value{reflect.Zero(v.Type()), near}
-	switch near.Set(v); {
+	near.Set(v)
+	switch {
 	case v.Kind() == reflect.Bool:
 		near.SetBool(!v.Bool())
 	case v.CanInt():
@@ -168,7 +179,8 @@ func (m *mutator) others(v reflect.Value) []reflect.Value {
 		near.SetBytes(append([]byte{v.Bytes()[0] ^ 1}, v.Bytes()[1:]...))
 	case v.Kind() == reflect.Slice:
 		added := reflect.Zero(v.Type().Elem())
-		if known := m.values[added.Type()]; v.Len() > 0 {
+		known := m.values[added.Type()]
+		if v.Len() > 0 {
 			added = v.Index(0)
 		} else if len(known) > 0 {
 			added = known[0]
@@ -205,7 +217,8 @@ func visit(field string, v reflect.Value, f func(string, reflect.Value)) {
 			}
 		}
 	case reflect.Pointer:
-		if f(field, v); !v.IsNil() {
+		f(field, v)
+		if !v.IsNil() {
 			visit(field, v.Elem(), f)
 		}
 	default:

@@ -21,10 +21,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/crypto/ssh/agent"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/journal"
-	"lonca.dev/lonca/internal/keyring"
-	"lonca.dev/lonca/internal/vault"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/store/journal"
+	"lonca.dev/lonca/internal/store/keyring"
+	"lonca.dev/lonca/internal/store/vault"
 )
 
 // TestPeople adds these commands:
@@ -66,7 +66,8 @@ func cmdFakeToken(ts *testscript.TestScript, _ bool, args []string) {
 
 func cmdKept(ts *testscript.TestScript, neg bool, args []string) {
 	stopDaemon(ts.Getenv("WORK"))
-	home, store := ts.Getenv("LONCA_HOME"), ts.Getenv("STORE")
+	home := ts.Getenv("LONCA_HOME")
+	store := ts.Getenv("STORE")
 	key, err := keyring.At(filepath.Join(home, "keys", "shop")).VaultKey()
 	ts.Check(err)
 	private, err := vault.Open(store, key, disk.Disk{})
@@ -78,7 +79,8 @@ func cmdKept(ts *testscript.TestScript, neg bool, args []string) {
 			return err
 		}
 		data, err := os.ReadFile(path)
-		if all = append(all, data...); strings.Contains(path, vault.Dir) {
+		all = append(all, data...)
+		if strings.Contains(path, vault.Dir) {
 			batch, err := journal.ParseBatch(data)
 			ts.Check(err)
 			for _, sealed := range batch.Sealed {
@@ -118,7 +120,8 @@ func cmdEnclave(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	keys := agent.NewKeyring()
 	ts.Check(keys.Add(agent.AddedKey{PrivateKey: key}))
-	ts.Setenv("ENCLAVE", serveSocket(ts, func(conn net.Conn) { _ = agent.ServeAgent(keys, conn) })) // it ends with the connection
+	// It ends with the connection.
+	ts.Setenv("ENCLAVE", serveSocket(ts, func(conn net.Conn) { _ = agent.ServeAgent(keys, conn) }))
 }
 
 // plugInDevice stands in for a FIDO device with one ECDSA key. Real OpenSSH does the rest.
@@ -140,7 +143,8 @@ func plugInDevice(ts *testscript.TestScript, source string) {
 				flags = 1
 			}
 			application, message, _ := bytes.Cut(request, []byte{0})
-			first, last := sha256.Sum256(application), sha256.Sum256(message)
+			first := sha256.Sum256(application)
+			last := sha256.Sum256(message)
 			digest := sha256.Sum256(slices.Concat(first[:], []byte{flags, 0, 0, 0, 0}, last[:]))
 			r, s, _ := ecdsa.Sign(rand.Reader, key, digest[:])
 			answer = slices.Concat([]byte{flags}, r.FillBytes(make([]byte, 32)), s.FillBytes(make([]byte, 32)))

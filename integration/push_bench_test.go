@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // BenchmarkPush times a push until it has landed and is durable, beside the

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 const crowd = 20
@@ -70,7 +70,9 @@ func BenchmarkTwentyAgents(b *testing.B) {
 		w.editEach("plain", func(int) int { return round + 1 })
 		ours, failed := w.together("gated", "git", "push", "-q")
 		theirs, _ := w.together("plain", "sh", "-c", "until git push -q; do git pull -q --rebase || exit; done")
-		if gated, plain = append(gated, ours), append(plain, theirs); failed > 0 {
+		gated = append(gated, ours)
+		plain = append(plain, theirs)
+		if failed > 0 {
 			b.Fatalf("%d pushes failed", failed)
 		}
 	}
@@ -92,7 +94,9 @@ func BenchmarkBatch(b *testing.B) {
 					return round + 1
 				})
 				took, failed := w.together("gated", "git", "push", "-q")
-				if gated, once = append(gated, took), append(once, w.time("src", "sh", "-c", test)); failed != bad {
+				gated = append(gated, took)
+				once = append(once, w.time("src", "sh", "-c", test))
+				if failed != bad {
 					b.Fatalf("%d pushes failed", failed)
 				}
 			}
@@ -106,7 +110,8 @@ func BenchmarkBatch(b *testing.B) {
 func BenchmarkWarmChecks(b *testing.B) {
 	// One of its tests expects a permission error, which root does not get.
 	const checks = "go build ./... && go test -skip TestFailGenFishCompletionFile ./..."
-	found, err := exec.Command("sh", "-c", "go list -m -f '{{.Dir}}' github.com/spf13/cobra && go env GOMODCACHE").Output()
+	found, err := exec.Command("sh", "-c",
+		"go list -m -f '{{.Dir}}' github.com/spf13/cobra && go env GOMODCACHE").Output()
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/integration/gatetest"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/client/workspace"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // dial sends raw bytes to the world's daemon.
@@ -29,7 +29,8 @@ func (w *world) dial(raw string) *net.UnixConn {
 func (w *world) request(agent, method, params string) string {
 	session, err := workspace.ReadSession(w.path(agent, ".git"))
 	w.check(err)
-	return fmt.Sprintf(`{"protocol":%d,"method":%q,"repo":"shop","token":%q,"params":%s}`+"\n", wire.Protocol, method, session.Token, params)
+	return fmt.Sprintf(`{"protocol":%d,"method":%q,"repo":"shop","token":%q,"params":%s}`+"\n",
+		wire.Protocol, method, session.Token, params)
 }
 
 func TestMalformedRequestsChangeNothing(t *testing.T) {
@@ -38,14 +39,15 @@ func TestMalformedRequestsChangeNothing(t *testing.T) {
 	w.write("src/shop.go", gatetest.Functions(1, nil))
 	w.importSource()
 	w.agent("ada")
-	standing := func() string {
+	refs := func() string {
 		return w.run("", "git", "-C", w.store(), "for-each-ref", "refs/heads", "refs/lonca/policy")
 	}
-	before := standing()
+	before := refs()
 
 	junk := object.New(object.TypeCommit, []byte("junk"))
 	push := w.request("ada", "push", fmt.Sprintf(`{"ref":"refs/heads/main","commit":%q}`, junk.ID))
-	stalled := w.dial(push + "0 commit 100\nhalf")
+	answer := push + junk.ID.String()
+	stalled := w.dial(answer + " commit 100\nhalf")
 	for want, raw := range map[string]string{
 		"malformed message":   "hello\n",
 		"larger than":         strings.Repeat("x", wire.MaxRequestBytes+1<<16),
@@ -55,22 +57,23 @@ func TestMalformedRequestsChangeNothing(t *testing.T) {
 		"only the daemon":     w.request("ada", "submit", `{"kind":"change.land","op":{}}`),
 		"needs a person":      w.request("ada", "submit", `{"kind":"policy.set","op":{}}`),
 		"no repository":       `{"protocol":1,"method":"status","repo":"../repos/shop","params":{}}` + "\n",
-		"not that object's":   push + "0 commit 5\nother\n",
-		"malformed tree":      push + "0 commit 4\njunk\n",
-		"push is larger":      push + "0 commit 99999999999\n",
-		"unexpected EOF":      push + "0 commit 100\ncut off",
+		"not that object's":   answer + " commit 5\nother\n",
+		"malformed tree":      answer + " commit 4\njunk\n",
+		"push is larger":      answer + " commit 99999999999\n",
+		"unexpected EOF":      answer + " commit 100\ncut off",
 	} {
 		conn := w.dial(raw)
 		_ = conn.CloseWrite() // as above
 		var frame wire.Frame
-		for lines := bufio.NewScanner(conn); frame.Error == nil && lines.Scan(); {
+		lines := bufio.NewScanner(conn)
+		for frame.Error == nil && lines.Scan() {
 			w.check(json.Unmarshal(lines.Bytes(), &frame))
 		}
 		if frame.Error == nil || !strings.Contains(frame.Error.Message, want) {
 			t.Errorf("got %v, want an error with %q", frame.Error, want)
 		}
 	}
-	if after := standing(); after != before {
+	if after := refs(); after != before {
 		t.Errorf("refs moved:\n%s\n%s", before, after)
 	}
 

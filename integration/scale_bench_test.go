@@ -12,23 +12,24 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/integration/gatetest"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
 
 // fillLog gives the world a repository whose log has about n entries.
 func (w *world) fillLog(n int) {
-	g := gatetest.New(w.TB, gate.Config{Home: home.Home(w.path("lonca"))}, map[string]string{"start": "here"})
+	g := gatetest.New(w.TB, repo.Config{Home: home.Home(w.path("lonca"))}, map[string]string{"start": "here"})
 	agents := g.Agents(200)
 	var all sync.WaitGroup
 	for i, a := range agents {
 		symbols := []oplog.Symbol{oplog.Symbol(fmt.Sprint("file", i))}
 		all.Go(func() {
 			for range n / len(agents) / 2 {
-				if err := errors.Join(a.Submit(&oplog.AcquireLeases{Symbols: symbols}), a.Submit(&oplog.ReleaseLeases{Symbols: symbols})); err != nil {
+				if err := errors.Join(a.Submit(&oplog.AcquireLeases{Symbols: symbols}),
+					a.Submit(&oplog.ReleaseLeases{Symbols: symbols})); err != nil {
 					w.Error(err)
 					return
 				}
@@ -68,7 +69,8 @@ func BenchmarkStart(b *testing.B) {
 	for range 9 {
 		for side, w := range worlds {
 			took, peak := w.start()
-			times[side], peaks[side] = append(times[side], took), max(peaks[side], peak)
+			times[side] = append(times[side], took)
+			peaks[side] = max(peaks[side], peak)
 		}
 	}
 	compare(b, times[0], times[1])
@@ -86,7 +88,7 @@ func BenchmarkManyChanges(b *testing.B) {
 	for i := range agents {
 		files[file(i)] = gatetest.Functions(20, nil)
 	}
-	g := gatetest.New(b, gate.Config{}, files)
+	g := gatetest.New(b, repo.Config{}, files)
 	var landed atomic.Int64
 	var laps [changes/lap + 1]time.Time
 	var heap [changes/lap + 1]float64
@@ -106,7 +108,8 @@ func BenchmarkManyChanges(b *testing.B) {
 					var memory runtime.MemStats
 					runtime.GC()
 					runtime.ReadMemStats(&memory)
-					laps[done/lap], heap[done/lap] = time.Now(), float64(memory.HeapAlloc)/(1<<20)
+					laps[done/lap] = time.Now()
+					heap[done/lap] = float64(memory.HeapAlloc) / (1 << 20)
 				}
 			}
 		})

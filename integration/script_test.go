@@ -48,7 +48,8 @@ func runScripts(t *testing.T, dir string, extra map[string]command) {
 
 // execIn runs a command in a directory of $WORK.
 func execIn(ts *testscript.TestScript, dir string, args ...string) error {
-	return ts.Exec("sh", slices.Concat([]string{"-c", `cd "$0" && exec "$@"`, filepath.Join(ts.Getenv("WORK"), dir)}, args)...)
+	return ts.Exec("sh",
+		slices.Concat([]string{"-c", `cd "$0" && exec "$@"`, filepath.Join(ts.Getenv("WORK"), dir)}, args)...)
 }
 
 func commitAll(ts *testscript.TestScript, dir, message string) {
@@ -69,7 +70,9 @@ func cmdAgent(ts *testscript.TestScript, neg bool, args []string) {
 	if !slices.Contains(flags, "--paths") {
 		flags = append(flags, "--paths", "**")
 	}
-	ts.Check(execIn(ts, "", append([]string{"lonca", "session", "start", "--repo", "shop", "--json", "--agent", name, "--workspace", name}, flags...)...))
+	ts.Check(execIn(ts, "", append([]string{
+		"lonca", "session", "start", "--repo", "shop", "--json", "--agent", name, "--workspace", name,
+	}, flags...)...))
 	cmdCapture(ts, neg, []string{name, `"id": "(\w+)"`})
 }
 
@@ -82,7 +85,8 @@ func cmdAs(ts *testscript.TestScript, neg bool, args []string) {
 var newlines = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
 
 func cmdEdit(ts *testscript.TestScript, _ bool, args []string) {
-	content, old := ts.ReadFile(filepath.Join(ts.Getenv("WORK"), args[0], args[1])), newlines.Replace(args[2])
+	content := ts.ReadFile(filepath.Join(ts.Getenv("WORK"), args[0], args[1]))
+	old := newlines.Replace(args[2])
 	before, after, found := strings.Cut(content, old)
 	if !found {
 		ts.Fatalf("%s does not hold %q", args[1], old)
@@ -113,7 +117,8 @@ func cmdCapture(ts *testscript.TestScript, _ bool, args []string) {
 
 // standing returns all that a refusal must leave alone.
 func standing(ts *testscript.TestScript) string {
-	ts.Check(execIn(ts, "", "git", "-C", ts.Getenv("STORE"), "for-each-ref", "refs/heads", "refs/tags", "refs/lonca/policy"))
+	ts.Check(execIn(ts, "", "git", "-C", ts.Getenv("STORE"), "for-each-ref", "refs/heads",
+		"refs/tags", "refs/lonca/policy"))
 	refs := output(ts)
 	ts.Check(execIn(ts, "", "lonca", "status", "--repo", "shop", "--json"))
 	work := regexp.MustCompile(`"symbol": .*|"status": "(waiting|queued)"`).FindAllString(output(ts), -1)
@@ -123,14 +128,17 @@ func standing(ts *testscript.TestScript) string {
 func cmdMark(ts *testscript.TestScript, _ bool, _ []string) { ts.Setenv("MARK", standing(ts)) }
 
 func cmdUnmoved(ts *testscript.TestScript, _ bool, _ []string) {
-	if was, now := ts.Getenv("MARK"), standing(ts); now != was {
+	was := ts.Getenv("MARK")
+	now := standing(ts)
+	if now != was {
 		ts.Fatalf("something moved; before:\n%s\nnow:\n%s", was, now)
 	}
 }
 
 func cmdEventually(ts *testscript.TestScript, _ bool, args []string) {
 	wanted := regexp.MustCompile("(?m)" + args[0])
-	for pause, deadline := 10*time.Millisecond, time.Now().Add(2*time.Minute); time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+	for pause, deadline := 10*time.Millisecond, time.Now().Add(2*time.Minute); time.Now().
+		Before(deadline); pause = min(2*pause, time.Second) {
 		_ = ts.Exec(args[1], args[2:]...) // only what it prints counts
 		if wanted.MatchString(output(ts)) {
 			return

@@ -6,14 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // BenchmarkSecretScan times a push of code that is full of the rules' keywords, with the scan and without.
 func BenchmarkSecretScan(b *testing.B) {
 	const pushes, size = 60, 20
 	source := func(version int) string {
-		return strings.ReplaceAll(gatetest.Functions(size, map[int]int{0: version}), "\treturn", "\ttoken := auth.Key(api.Secret)\n\treturn token +")
+		return strings.ReplaceAll(gatetest.Functions(size, map[int]int{0: version}), "\treturn",
+			"\ttoken := auth.Key(api.Secret)\n\treturn token +")
 	}
 	var worlds [2]*world
 	var times [2][]time.Duration

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/integration/gatetest"
 )
 
 // importFiles imports a repository of about n files, a hundred to a directory, and gives it an agent.
@@ -16,7 +16,8 @@ func (w *world) importFiles(n int) {
 	stream.WriteString("commit refs/heads/main\ncommitter Owner <owner@example.com> 1800000000 +0000\ndata 6\nStart\n")
 	for i := range n {
 		content := gatetest.Functions(5, map[int]int{0: i})
-		fmt.Fprintf(&stream, "M 644 inline d%d/d%d/f%d.go\ndata %d\n%s\n", i/3200, i/100%32, i%100, len(content), content)
+		fmt.Fprintf(&stream, "M 644 inline d%d/d%d/f%d.go\ndata %d\n%s\n",
+			i/3200, i/100%32, i%100, len(content), content)
 	}
 	w.run("", "git", "init", "-q", "--bare", "bare.git")
 	load := w.command("bare.git", "git", "fast-import", "--quiet")
@@ -53,7 +54,8 @@ func BenchmarkFetch(b *testing.B) {
 			for range 15 {
 				for side, url := range urls {
 					w.check(os.RemoveAll(w.path(fmt.Sprint("clone", side))))
-					times[side] = append(times[side], w.time("", "git", "clone", "-q", "--no-checkout", url, fmt.Sprint("clone", side)))
+					times[side] = append(times[side],
+						w.time("", "git", "clone", "-q", "--no-checkout", url, fmt.Sprint("clone", side)))
 				}
 			}
 			compare(b, times[0], times[1])

@@ -10,10 +10,10 @@ import (
 
 	"github.com/gliderlabs/ssh"
 
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/sshsig"
+	"lonca.dev/lonca/integration/gatetest"
+	"lonca.dev/lonca/internal/client/workspace"
+	"lonca.dev/lonca/internal/oplog/sshsig"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // servePlainSSH runs stock git receive-pack on bare.git, behind the same SSH
@@ -24,7 +24,9 @@ func (w *world) servePlainSSH() string {
 	w.check(err)
 	allowed := w.run("", "cat", "gated.key.pub")
 	server := &ssh.Server{
-		PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool { return strings.HasPrefix(allowed, sshsig.Spell(key)) },
+		PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool {
+			return strings.HasPrefix(allowed, sshsig.Spell(key))
+		},
 		Handler: func(s ssh.Session) {
 			cmd := w.command("", "git", "receive-pack", "bare.git")
 			stdin, _ := cmd.StdinPipe() // the push fails without it
@@ -32,7 +34,8 @@ func (w *world) servePlainSSH() string {
 				_, _ = io.Copy(stdin, s)
 				_ = stdin.Close()
 			}()
-			if cmd.Stdout = s; cmd.Run() != nil {
+			cmd.Stdout = s
+			if cmd.Run() != nil {
 				_ = s.Exit(1)
 			}
 		},
@@ -63,7 +66,8 @@ func BenchmarkSSHPush(b *testing.B) {
 	w.run("", "sh", "-c", "git clone -q --bare src bare.git && git clone -q bare.git plain")
 	plainPort := w.servePlainSSH()
 	w.write("ssh_config", sshConfig(w.dir, port))
-	w.write("known_hosts", "[127.0.0.1]:"+port+" "+door.HostKey+"\n[127.0.0.1]:"+plainPort+" "+w.run("", "cat", "host.key.pub")+"\n")
+	w.write("known_hosts",
+		"[127.0.0.1]:"+port+" "+door.HostKey+"\n[127.0.0.1]:"+plainPort+" "+w.run("", "cat", "host.key.pub")+"\n")
 	w.run("", "git", "config", "--global", "core.sshCommand", "ssh -F "+w.path("ssh_config"))
 
 	var gated, plain []time.Duration

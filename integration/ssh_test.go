@@ -19,7 +19,12 @@ import (
 // The commands ssh and git read $WORK/ssh_config and nothing of the user's.
 func TestSSH(t *testing.T) {
 	needOpenSSH(t)
-	runScripts(t, "testdata/ssh", map[string]command{"door": cmdDoor, "key": cmdKey, "remote": cmdRemote, "teammate": cmdTeammate})
+	runScripts(t, "testdata/ssh", map[string]command{
+		"door":     cmdDoor,
+		"key":      cmdKey,
+		"remote":   cmdRemote,
+		"teammate": cmdTeammate,
+	})
 }
 
 func TestReceive(t *testing.T) { runScripts(t, "testdata/receive", nil) }
@@ -33,8 +38,10 @@ func needOpenSSH(tb testing.TB) {
 
 // sshConfig is for a client whose keys and known_hosts are in the directory work.
 func sshConfig(work, port string) string {
-	return "HostName 127.0.0.1\nPort " + port + "\nUser git\nBatchMode yes\nStrictHostKeyChecking yes\nIdentitiesOnly yes\nIdentityAgent none\n" +
-		"GlobalKnownHostsFile /dev/null\nUserKnownHostsFile " + work + "/known_hosts\nIdentityFile " + work + "/%n.key\n"
+	return "HostName 127.0.0.1\nPort " + port +
+		"\nUser git\nBatchMode yes\nStrictHostKeyChecking yes\nIdentitiesOnly yes\nIdentityAgent none\n" +
+		"GlobalKnownHostsFile /dev/null\nUserKnownHostsFile " + work + "/known_hosts\nIdentityFile " +
+		work + "/%n.key\n"
 }
 
 func cmdDoor(ts *testscript.TestScript, _ bool, _ []string) {
@@ -48,7 +55,8 @@ func cmdDoor(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	ts.Check(os.Mkdir(filepath.Join(work, "bin"), 0o755))
 	// A script that this process wrote could still be open in a child that it is forking.
-	ts.Check(ts.Exec("sh", "-c", `printf '#!/bin/sh\nexec "%s" -F "%s/ssh_config" "$@"\n' "$0" "$WORK" >"$WORK/bin/ssh" && chmod +x "$WORK/bin/ssh"`, ssh))
+	ts.Check(ts.Exec("sh", "-c",
+		`printf '#!/bin/sh\nexec "%s" -F "%s/ssh_config" "$@"\n' "$0" "$WORK" >"$WORK/bin/ssh" && chmod +x "$WORK/bin/ssh"`, ssh))
 	ts.Setenv("PATH", filepath.Join(work, "bin")+string(os.PathListSeparator)+ts.Getenv("PATH"))
 }
 
@@ -70,5 +78,6 @@ func cmdTeammate(ts *testscript.TestScript, _ bool, args []string) {
 	name := args[0]
 	cmdKey(ts, false, args)
 	ts.Check(execIn(ts, "", "lonca", "people", "enrol", name, name+".key.pub"))
-	ts.Check(execIn(ts, "", "git", "clone", "-c", "gpg.format=ssh", "-c", "user.signingKey="+ts.MkAbs(name+".key"), name+":shop.git", name))
+	ts.Check(execIn(ts, "", "git", "clone", "-c", "gpg.format=ssh", "-c", "user.signingKey="+ts.MkAbs(name+".key"),
+		name+":shop.git", name))
 }

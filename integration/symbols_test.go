@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"lonca.dev/lonca/internal/symbols/sample"
+	"lonca.dev/lonca/internal/engine/symbols/sample"
 )
 
 // TestSymbols has these commands of its own:
@@ -23,7 +23,12 @@ import (
 //	crowded N   check that the clone in $WORK/check holds all of that, once
 //	repeat FILE BEFORE TEXT N AFTER   write a file that is mostly one text over and over
 func TestSymbols(t *testing.T) {
-	runScripts(t, "testdata/symbols", map[string]command{"samples": cmdSamples, "crowd": cmdCrowd, "crowded": cmdCrowded, "repeat": cmdRepeat})
+	runScripts(t, "testdata/symbols", map[string]command{
+		"samples": cmdSamples,
+		"crowd":   cmdCrowd,
+		"crowded": cmdCrowded,
+		"repeat":  cmdRepeat,
+	})
 }
 
 func number(ts *testscript.TestScript, word string) int {
@@ -42,13 +47,15 @@ func added(agent int) sample.Definition {
 
 // writeSamples writes the files as one of n agents leaves them, or with no agent as they begin.
 func writeSamples(ts *testscript.TestScript, dir string, n, agent int) {
-	imports, definitions := []int{0}, make([]sample.Definition, n)
+	imports := []int{0}
+	definitions := make([]sample.Definition, n)
 	for i := range definitions {
 		definitions[i].Number = i + 1
 	}
 	if agent > 0 {
 		definitions[agent-1] = edited(agent)
-		imports, definitions = append(imports, agent), append(definitions, added(agent))
+		imports = append(imports, agent)
+		definitions = append(definitions, added(agent))
 	}
 	ts.Check(os.MkdirAll(ts.MkAbs(dir), 0o755))
 	for _, lang := range sample.Languages {
@@ -89,8 +96,11 @@ func cmdCrowded(ts *testscript.TestScript, _ bool, args []string) {
 		var definitions []sample.Definition
 		got := ts.ReadFile(filepath.Join("check", lang.File))
 		for agent := 1; agent <= number(ts, args[0]); agent++ {
-			imports, definitions = append(imports, agent), append(definitions, edited(agent), added(agent))
-			for _, text := range []string{lang.Import(agent), lang.Definition(edited(agent)), lang.Definition(added(agent))} {
+			imports = append(imports, agent)
+			definitions = append(definitions, edited(agent), added(agent))
+			for _, text := range []string{
+				lang.Import(agent), lang.Definition(edited(agent)), lang.Definition(added(agent)),
+			} {
 				if text != "" && strings.Count(got, text) != 1 {
 					ts.Fatalf("%s does not hold %q once:\n%s", lang.File, text, got)
 				}

@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// TestTutorial runs the page's sh blocks in one shell. Each line of a text block must be in what the commands before it print.
+// TestTutorial runs the page's sh blocks in one shell. Each line of a text
+// block must be in what the commands before it print.
 func TestTutorial(t *testing.T) {
 	t.Parallel()
 	needBubblewrap(t)
@@ -41,7 +42,8 @@ func TestTutorial(t *testing.T) {
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md") // the pattern is well formed
-	link, notInAnchor := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`[^a-z0-9#_\n -]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
+	notInAnchor := regexp.MustCompile(`[^a-z0-9#_\n -]`)
 	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
 		text, err := os.ReadFile(page)
 		if err != nil {

@@ -27,8 +27,12 @@ func TestWatch(t *testing.T) {
 			ts.Check(err)
 			ts.Setenv("TMUX_SOCKET", filepath.Join(dir, "socket"))
 			kill := exec.Command("tmux", tmux(ts, "kill-server")...)
-			ts.Defer(func() { _, _ = kill.Run(), os.RemoveAll(dir) })
-			ts.Check(ts.Exec("tmux", tmux(ts, "new-session", "-d", "-x", args[0], "-y", args[1], "sh", "-c", `lonca watch; echo "left with $?"; exec cat`)...))
+			ts.Defer(func() {
+				_ = kill.Run()
+				_ = os.RemoveAll(dir)
+			})
+			ts.Check(ts.Exec("tmux", tmux(ts, "new-session", "-d", "-x", args[0], "-y", args[1], "sh", "-c",
+				`lonca watch; echo "left with $?"; exec cat`)...))
 		},
 		"keys": func(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(ts.Exec("tmux", tmux(ts, append([]string{"send-keys"}, args...)...)...))

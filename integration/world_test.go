@@ -42,7 +42,8 @@ func (w *world) command(dir string, args ...string) *exec.Cmd {
 		args = slices.Concat([]string{filepath.Join(bin, args[0])}, args[1:])
 	}
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env = w.path(dir), environment(w.dir)
+	cmd.Dir = w.path(dir)
+	cmd.Env = environment(w.dir)
 	return cmd
 }
 
@@ -83,13 +84,17 @@ func (w *world) importSource(settings ...string) {
 	w.Helper()
 	w.run("src", "sh", "-c", "git init -q && git add -A && git commit -qm Start")
 	w.run("", "lonca", "init", "shop", "--import", "src", "--no-checks")
-	w.run("", append([]string{"lonca", "policy", "set", "observation.unobserved=allow", "sessions.ops_per_minute=1000000"}, settings...)...)
+	w.run("", append([]string{
+		"lonca", "policy", "set", "observation.unobserved=allow", "sessions.ops_per_minute=1000000",
+	}, settings...)...)
 }
 
 // agent starts a session for all paths in the directory name.
 func (w *world) agent(name string, flags ...string) {
 	w.Helper()
-	w.run("", append([]string{"lonca", "session", "start", "--agent", name, "--paths", "**", "--workspace", name}, flags...)...)
+	w.run("", append([]string{
+		"lonca", "session", "start", "--agent", name, "--paths", "**", "--workspace", name,
+	}, flags...)...)
 }
 
 func median(times []time.Duration) time.Duration {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
 )
 
 type comparison struct {
@@ -25,7 +25,8 @@ func (a *app) compareCommand() *cobra.Command {
 			var result comparison
 			var copies [2]*audit.Copy
 			for i, t := range targets {
-				t.where, t.allowUnpushed = args[i], true
+				t.where = args[i]
+				t.allowUnpushed = true
 				if copies[i], result.Audits[i], err = a.audit(t, nil); err != nil {
 					return err
 				}
@@ -39,7 +40,8 @@ func (a *app) compareCommand() *cobra.Command {
 			return conclude(a, result, passed && result.Agree(), func() { a.printComparison(result) })
 		},
 	}
-	cmd.Flags().StringVar(&targets[0].branch, "first-branch", "", "the `name` that trunk has in the first copy, if not its own")
+	cmd.Flags().StringVar(&targets[0].branch, "first-branch", "",
+		"the `name` that trunk has in the first copy, if not its own")
 	cmd.Flags().StringVar(&targets[1].branch, "second-branch", "", "the same for the second, by `name`")
 	return cmd
 }
@@ -56,7 +58,8 @@ func (a *app) printComparison(c comparison) {
 	case c.Relation == audit.Unrelated:
 		a.fail("the copies are of different repositories: their first entries differ")
 	case c.Relation == audit.Forked:
-		a.fail(fmt.Sprintf("the logs fork at entry %d: the first has %.300s and the second has %.300s", c.Shared.Seq+1, c.First, c.Second))
+		a.fail(fmt.Sprintf("the logs fork at entry %d: the first has %.300s and the second has %.300s",
+			c.Shared.Seq+1, c.First, c.Second))
 	case !passed:
 	case c.Relation == audit.Same:
 		fmt.Fprintf(a.out, "both pass, and have the same log up to %s\n", c.Shared)

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/outline"
-	"lonca.dev/lonca/internal/text"
-	"lonca.dev/lonca/internal/version"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/sandbox"
 )
 

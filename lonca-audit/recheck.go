@@ -4,19 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/audit"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 )
 
 type recheck struct {
@@ -40,7 +39,8 @@ func (a *app) recheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recheck DIR|URL",
 		Short: "Audit, and run the recorded checks again in the sandbox",
-		Long: "A replay takes the daemon's word that checks passed. This runs them again, on each tree that trunk moved to\n" +
+		Long: "A replay takes the daemon's word that checks passed. This runs them again, " +
+			"on each tree that trunk moved to\n" +
 			"in a range of changes, as the policy then had them. With no range it takes the latest landing.",
 		Example: "  lonca-audit recheck .\n  lonca-audit recheck . --from 3f9a1c --to 77b0e2",
 		Args:    cobra.ExactArgs(1),
@@ -67,9 +67,11 @@ func (a *app) recheckCommand() *cobra.Command {
 		},
 	}
 	t.addFlags(cmd)
-	cmd.Flags().StringVar(&from, "from", "", "the first `change`, or the commit that it landed as (default: that of --to)")
+	cmd.Flags().StringVar(&from, "from", "",
+		"the first `change`, or the commit that it landed as (default: that of --to)")
 	cmd.Flags().StringVar(&to, "to", "", "the last `change` or commit (default: the latest)")
-	cmd.Flags().BoolVar(&localPaths, "local-paths", false, "let checks read the directories of this machine that verification.read_only and links name")
+	cmd.Flags().BoolVar(&localPaths, "local-paths", false,
+		"let checks read the directories of this machine that verification.read_only and links name")
 	return cmd
 }
 
@@ -113,7 +115,8 @@ func findLanding(landings []audit.Landing, start string) (int, error) {
 	i := slices.IndexFunc(landings, matches)
 	if i < 0 {
 		return 0, fault.Failf("no landed change starts with %.50q", start).Hintf(hint)
-	} else if slices.ContainsFunc(landings[i+1:], matches) {
+	}
+	if slices.ContainsFunc(landings[i+1:], matches) {
 		return 0, fault.Failf("several landed changes start with %q", start).Hintf(hint)
 	}
 	return i, nil
@@ -125,41 +128,40 @@ func (a *app) rerun(objects object.Reader, landings []audit.Landing, localPaths 
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	runner := checks.NewLocal(dir, secretDirs()...)
+	defer func() { err = errors.Join(err, disk.RemoveAll(dir)) }()
+	runner := checks.NewLocal(dir)
 	for _, l := range landings {
 		if !localPaths {
-			l.Settings.ReadOnly, l.Settings.Links = nil, nil
+			l.Settings.ReadOnly = nil
+			l.Settings.Links = nil
 		}
-		result, err := runner.Run(a.ctx, checks.Job{Objects: objects, Tree: l.Tree, Checks: l.Checks, Settings: l.Settings})
+		result, err := runner.Run(a.ctx, checks.Job{
+			Objects:  objects,
+			Tree:     l.Tree,
+			Checks:   l.Checks,
+			Settings: l.Settings,
+		})
 		if err != nil {
 			return nil, fmt.Errorf("run the checks of entry %d: %w", l.Entry, err)
 		}
 		r := rerun{Landing: l, Passed: result.Passed(), Runs: []oplog.Run{}}
 		for _, run := range result.Runs {
-			if r.Runs = append(r.Runs, run.Run); !r.Passed {
+			r.Runs = append(r.Runs, run.Run)
+			if !r.Passed {
 				r.Output = string(run.Text)
 			}
 		}
-		if reruns = append(reruns, r); !a.json {
+		reruns = append(reruns, r)
+		if !a.json {
 			a.printRerun(r)
 		}
 	}
 	return reruns, nil
 }
 
-func secretDirs() (dirs []string) {
-	if h, err := home.Find(); err == nil {
-		dirs = append(dirs, string(h))
-	}
-	if user, err := os.UserHomeDir(); err == nil {
-		dirs = append(dirs, filepath.Join(user, ".ssh"))
-	}
-	return dirs
-}
-
 func (a *app) printRerun(r rerun) {
-	landing := fmt.Sprintf("entry %d (change.land) moved trunk to %s", r.Entry, r.Changes[len(r.Changes)-1].Commit.Short())
+	landing := fmt.Sprintf("entry %d (change.land) moved trunk to %s",
+		r.Entry, r.Changes[len(r.Changes)-1].Commit.Short())
 	switch {
 	case len(r.Runs) == 0:
 		fmt.Fprintf(a.out, "%s, and needed no checks\n", landing)
@@ -167,7 +169,8 @@ func (a *app) printRerun(r rerun) {
 		fmt.Fprintf(a.out, "%s, whose checks pass again\n", landing)
 	default:
 		failed := r.Runs[len(r.Runs)-1]
-		a.fail(fmt.Sprintf("%s, which FAILS %s with exit %d: expected it to pass, as recorded", landing, failed.Name, failed.Exit))
+		a.fail(fmt.Sprintf("%s, which FAILS %s with exit %d: expected it to pass, as recorded",
+			landing, failed.Name, failed.Exit))
 		for line := range strings.Lines(text.Block(r.Output)) {
 			fmt.Fprintln(a.out, "    | "+strings.TrimSuffix(line, "\n"))
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -48,10 +48,12 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify DIR|URL",
 		Short: "Audit a store, a clone or a remote",
-		Long: "Check the log's signatures and chain, replay every decision, recompute every fact and merge, and hold the refs to it.\n" +
+		Long: "Check the log's signatures and chain, replay every decision, recompute every fact and merge, " +
+			"and hold the refs to it.\n" +
 			"Without pins, an older copy of the log passes too, and so does another repository's.",
-		Example: "  lonca-audit verify .\n  lonca-audit verify git@github.com:acme/shop.git --genesis \"$LONCA_GENESIS\" --checkpoint ~/shop.audit",
-		Args:    cobra.ExactArgs(1),
+		Example: "  lonca-audit verify .\n" +
+			"  lonca-audit verify git@github.com:acme/shop.git --genesis \"$LONCA_GENESIS\" --checkpoint ~/shop.audit",
+		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			t.where = args[0]
 			repo, report, err := a.audit(t, nil)
@@ -68,7 +70,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		},
 	}
 	t.addFlags(cmd)
-	cmd.Flags().StringVar(&t.checkpoint, "checkpoint", "", "a `file` to pin and resume from, if it exists, and to save to if the audit passes")
+	cmd.Flags().StringVar(&t.checkpoint, "checkpoint", "",
+		"a `file` to pin and resume from, if it exists, and to save to if the audit passes")
 	return cmd
 }
 
@@ -90,9 +93,12 @@ func (a *app) audit(t target, onLanding func(audit.Landing)) (*audit.Copy, audit
 	if err != nil {
 		return nil, audit.Report{}, err
 	}
-	pins.Private, pins.ReadHistory = repo.Options.Private, repo.Options.ReadHistory
-	pins.Outliner, pins.OnLanding = a.outlines, onLanding
-	repo.Options, repo.AllowUnpushed = pins, t.allowUnpushed
+	pins.Private = repo.Options.Private
+	pins.ReadHistory = repo.Options.ReadHistory
+	pins.Outliner = a.outlines
+	pins.OnLanding = onLanding
+	repo.Options = pins
+	repo.AllowUnpushed = t.allowUnpushed
 	report, err := repo.Verify(a.ctx)
 	if err != nil {
 		return nil, audit.Report{}, errors.Join(err, repo.Close())
@@ -102,7 +108,8 @@ func (a *app) audit(t target, onLanding func(audit.Landing)) (*audit.Copy, audit
 
 func (t target) pins() (o audit.Options, err error) {
 	bad := func(flag string, err error) (audit.Options, error) {
-		return audit.Options{}, fault.Failf("--%s: %w", flag, err).Hintf("copy it from an audit of the daemon's own store")
+		return audit.Options{}, fault.Failf("--%s: %w", flag, err).
+			Hintf("copy it from an audit of the daemon's own store")
 	}
 	o.Branch = t.branch
 	if t.genesis != "" {
@@ -120,7 +127,8 @@ func (t target) pins() (o audit.Options, err error) {
 		o.Heads = []oplog.Head{head}
 	}
 	if t.key != "" {
-		if o.DaemonKey, err = hex.DecodeString(strings.TrimSpace(t.key)); err != nil || len(o.DaemonKey) != ed25519.PublicKeySize {
+		if o.DaemonKey, err = hex.DecodeString(strings.TrimSpace(t.key)); err != nil ||
+			len(o.DaemonKey) != ed25519.PublicKeySize {
 			return bad("key", errors.New("a daemon's key is 64 hexadecimal digits"))
 		}
 	}
@@ -135,12 +143,14 @@ func readCheckpoint(path string) (*audit.Checkpoint, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	checkpoint, err := audit.ParseCheckpoint(data)
 	if err != nil {
-		return nil, fault.Failf("%s: %w", path, err).Hintf("its pins are lost: remove it, and give --genesis and --head for the next audit")
+		return nil, fault.Failf("%s: %w", path, err).
+			Hintf("its pins are lost: remove it, and give --genesis and --head for the next audit")
 	}
 	return checkpoint, nil
 }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/cli"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/cli/basic"
 	"lonca.dev/lonca/internal/daemon"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/version"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -39,7 +39,7 @@ func run() int {
 			if err != nil {
 				return err
 			}
-			return daemon.Run(cmd.Context(), h, slog.New(slog.NewJSONHandler(os.Stderr, nil)), cli.OverSSH)
+			return daemon.Run(cmd.Context(), h, slog.New(slog.NewJSONHandler(os.Stderr, nil)), basic.OverSSH)
 		},
 	}
 	err := root.ExecuteContext(ctx)

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/guard"
-	"lonca.dev/lonca/internal/receivepack"
-	"lonca.dev/lonca/internal/remote"
-	"lonca.dev/lonca/internal/text"
-	"lonca.dev/lonca/internal/version"
+	"lonca.dev/lonca/internal/audit/mirrorhook"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/client/remote"
+	"lonca.dev/lonca/internal/wire/receivepack"
 )
 
 func main() {
@@ -24,13 +24,19 @@ func main() {
 		Version: version.Version, SilenceUsage: true, SilenceErrors: true,
 		// Linked as a hook by hand, it must not print its help and let the push through.
 		RunE: func(*cobra.Command, []string) error {
-			return fault.Failf("no command was given").Hintf("guard a mirror with lonca-receive install DIR, or see lonca-receive --help")
+			return fault.Failf("no command was given").
+				Hintf("guard a mirror with lonca-receive install DIR, or see lonca-receive --help")
 		},
 	}
 	root.AddCommand(installCommand(), uninstallCommand(), guardCommand(),
-		&cobra.Command{Use: "propose", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			return remote.Propose(cmd.Context(), os.Stdin, os.Stderr)
-		}},
+		&cobra.Command{
+			Use:    "propose",
+			Hidden: true,
+			Args:   cobra.NoArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return remote.Propose(cmd.Context(), os.Stdin, os.Stderr)
+			},
+		},
 		&cobra.Command{Use: "report", Hidden: true, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 			return remote.Report(os.Stdin, os.Stdout)
 		}})
@@ -41,15 +47,16 @@ func main() {
 	os.Exit(fault.ExitCode(err))
 }
 
-func pinFlags(cmd *cobra.Command, pins *guard.Pins) {
-	cmd.Flags().Func("genesis", "the `hash` of the log's first entry, from lonca status --json", func(hash string) error {
-		return pins.Genesis.UnmarshalText([]byte(hash))
-	})
+func pinFlags(cmd *cobra.Command, pins *mirrorhook.Pins) {
+	cmd.Flags().Func("genesis",
+		"the `hash` of the log's first entry, from lonca status --json", func(hash string) error {
+			return pins.Genesis.UnmarshalText([]byte(hash))
+		})
 	cmd.Flags().StringVar(&pins.Branch, "branch", "", "the `name` that trunk has on this server, if not its own")
 }
 
 func installCommand() *cobra.Command {
-	var pins guard.Pins
+	var pins mirrorhook.Pins
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "install DIR",
@@ -61,7 +68,7 @@ func installCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			installed, err := guard.Install(cmd.Context(), args[0], self, pins)
+			installed, err := mirrorhook.Install(cmd.Context(), args[0], self, pins)
 			if err != nil {
 				return err
 			}
@@ -77,7 +84,7 @@ func installCommand() *cobra.Command {
 	return cmd
 }
 
-func printInstalled(installed guard.Installed) {
+func printInstalled(installed mirrorhook.Installed) {
 	fmt.Println("installed", text.Line(installed.Hook))
 	if installed.Earlier != "" {
 		fmt.Println("the hook that was there runs after it, as", text.Line(installed.Earlier))
@@ -95,12 +102,12 @@ func uninstallCommand() *cobra.Command {
 		Short:   "Take the guard out, and put back the hook that it replaced",
 		Example: "  lonca-receive uninstall /srv/git/shop.git",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return guard.Uninstall(cmd.Context(), args[0]) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return mirrorhook.Uninstall(cmd.Context(), args[0]) },
 	}
 }
 
 func guardCommand() *cobra.Command {
-	var pins guard.Pins
+	var pins mirrorhook.Pins
 	cmd := &cobra.Command{
 		Use:     "guard",
 		Short:   "Be a mirror's pre-receive hook; install writes the script that runs this",
@@ -111,7 +118,7 @@ func guardCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return guard.Check(cmd.Context(), pins, updates)
+			return mirrorhook.Check(cmd.Context(), pins, updates)
 		},
 	}
 	pinFlags(cmd, &pins)

@@ -41,7 +41,9 @@ func (a *Anchors) add(e *oplog.Entry, head oplog.Head) {
 }
 
 func (a *Anchors) find(head oplog.Head) *Anchor {
-	i, found := slices.BinarySearchFunc(*a, head.Seq, func(x Anchor, seq oplog.Seq) int { return cmp.Compare(x.Head.Seq, seq) })
+	i, found := slices.BinarySearchFunc(*a, head.Seq, func(x Anchor, seq oplog.Seq) int {
+		return cmp.Compare(x.Head.Seq, seq)
+	})
 	if !found || (*a)[i].Head != head {
 		return nil
 	}

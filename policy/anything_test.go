@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/glob"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/lease"
@@ -39,7 +39,8 @@ func TestAnyOperation(t *testing.T) {
 			}
 			m.checkReplay()
 			m.pass(1000 * time.Hour)
-			if left := len(m.Leases.Select(func(l *lease.Lease) bool { return l.Change == "" })) + len(m.Coordination.Interests); left > 0 {
+			if left := len(m.Leases.Select(func(l *lease.Lease) bool { return l.Change == "" })) +
+				len(m.Coordination.Interests); left > 0 {
 				t.Errorf("%d leases and interests never ended", left)
 			}
 		})
@@ -77,7 +78,10 @@ func (m *model) fill(v reflect.Value) {
 			m.fill(v.Index(v.Len() - 1))
 		}
 	case v.Kind() == reflect.String:
-		v.SetString(pick(m, []string{"a", "a/b", "agent.sub", "owner", "recovery", "claude-code", "claim", "split", "yield", "add", "conflict", "refs/tags/v1", "#", "..", "%"}))
+		v.SetString(pick(m, []string{
+			"a", "a/b", "agent.sub", "owner", "recovery", "claude-code", "claim", "split",
+			"yield", "add", "conflict", "refs/tags/v1", "#", "..", "%",
+		}))
 	case v.Kind() == reflect.Bool:
 		v.SetBool(m.IntN(2) == 0)
 	case v.CanInt():
@@ -89,7 +93,8 @@ func (m *model) fill(v reflect.Value) {
 
 // known returns a likely value of type t, or the zero Value if it has none.
 func (m *model) known(t reflect.Type) reflect.Value {
-	change, interest := &policy.Change{}, oplog.Seq(1)
+	change := &policy.Change{}
+	interest := oplog.Seq(1)
 	if len(m.changes) > 0 {
 		change = recent(m, m.changes, 3)
 	}
@@ -100,7 +105,9 @@ func (m *model) known(t reflect.Type) reflect.Value {
 	case reflect.TypeFor[oplog.Symbol]():
 		return reflect.ValueOf(pick(m, modelSymbols))
 	case reflect.TypeFor[oplog.Path]():
-		return reflect.ValueOf(pick(m, []oplog.Path{"a", "a/x.go", "c/z.txt", "a/migrations/1_a.sql", "a/migrations/1_b.sql"}))
+		return reflect.ValueOf(pick(m, []oplog.Path{
+			"a", "a/x.go", "c/z.txt", "a/migrations/1_a.sql", "a/migrations/1_b.sql",
+		}))
 	case reflect.TypeFor[glob.List]():
 		return reflect.ValueOf(m.capability().Paths)
 	case reflect.TypeFor[oplog.SessionID]():

@@ -9,7 +9,8 @@ import (
 func (j *judgement) approve(op *oplog.Approve) {
 	for _, c := range j.namedChanges(op.Changes, oplog.Waiting) {
 		if slices.Contains(c.Approvers, j.person.Name) {
-			j.deny("already_approved", string(c.ID)).sayf("you have approved %s, and it needs %d distinct people", c.ID, c.Decision.Approvals).
+			j.deny("already_approved", string(c.ID)).
+				sayf("you have approved %s, and it needs %d distinct people", c.ID, c.Decision.Approvals).
 				hintf("ask another person to approve it")
 		}
 	}
@@ -17,9 +18,7 @@ func (j *judgement) approve(op *oplog.Approve) {
 
 func (s *State) approve(e *oplog.Entry, op *oplog.Approve) {
 	for _, ref := range op.Changes {
-		c := s.Changes[ref.ID]
-		c.Approvers = append(c.Approvers, e.By.Person)
-		s.settle(c)
+		s.advance(s.Changes[ref.ID], e)
 	}
 }
 
@@ -29,9 +28,7 @@ func (j *judgement) reject(op *oplog.Reject) {
 
 func (s *State) reject(e *oplog.Entry, op *oplog.Reject) {
 	for _, ref := range op.Changes {
-		c := s.Changes[ref.ID]
-		c.Outcome.Detail = e.Private(op.Reason)
-		s.endChange(c, oplog.Rejected, e)
+		s.advance(s.Changes[ref.ID], e)
 	}
 }
 
@@ -46,7 +43,8 @@ func (j *judgement) namedChanges(refs []oplog.ChangeRef, statuses ...oplog.Statu
 		switch c := j.openChange(ref.ID, statuses...); {
 		case c == nil:
 		case c.Commit != ref.Commit:
-			j.deny("wrong_content", string(c.ID)).sayf("change %s is commit %s, not %s", c.ID, c.Commit.Short(), ref.Commit.Short())
+			j.deny("wrong_content", string(c.ID)).
+				sayf("change %s is commit %s, not %s", c.ID, c.Commit.Short(), ref.Commit.Short())
 		case slices.Contains(changes, c):
 			j.deny("named_twice", string(c.ID)).sayf("change %s is named twice", c.ID)
 		default:
@@ -77,11 +75,7 @@ func (j *judgement) review(op *oplog.Review) {
 
 func (s *State) review(e *oplog.Entry, op *oplog.Review) {
 	c := s.Changes[op.Change]
-	if c == nil || c.Status != oplog.Queued || !e.By.IsDaemon() {
-		return
-	}
-	c.Decision, c.Decided = e.Decision, e.Seq
-	if s.settle(c); e.Decision.Verdict == oplog.Deny {
-		s.endChange(c, oplog.Refused, e)
+	if c != nil && c.Status == oplog.Queued && e.By.IsDaemon() {
+		s.advance(c, e)
 	}
 }

@@ -26,7 +26,7 @@ func (b *Box) note(e *oplog.Entry) {
 }
 
 // vouch returns how the session stands toward facts, given what was written outside its box.
-func (b *Box) vouch(seen Seen, facts *oplog.Facts) Seen {
+func (b *Box) vouch(seen Observed, facts *oplog.Facts) Observed {
 	if len(b.Outside) > 0 && slices.ContainsFunc(slices.Concat(facts.Paths(), facts.Passing), b.isOutside) {
 		seen.Level = Unobserved
 	}

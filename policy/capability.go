@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 )
 
 func (j *judgement) checkCapability(c oplog.Capability) {
 	const maxPatterns, maxPatternBytes = 256, 1024
-	if len(c.Paths) > maxPatterns || slices.ContainsFunc(c.Paths, func(p string) bool { return len(p) > maxPatternBytes }) {
-		j.deny("bad_paths", "").sayf("a session takes at most %d patterns, of %d bytes each", maxPatterns, maxPatternBytes)
+	if len(c.Paths) > maxPatterns ||
+		slices.ContainsFunc(c.Paths, func(p string) bool { return len(p) > maxPatternBytes }) {
+		j.deny("bad_paths", "").
+			sayf("a session takes at most %d patterns, of %d bytes each", maxPatterns, maxPatternBytes)
 	} else if err := c.Paths.Validate(); err != nil {
 		j.deny("bad_paths", "").sayf("%v", err)
 	}
@@ -47,7 +49,8 @@ func (j *judgement) checkNarrower(c oplog.Capability) {
 	}
 	for _, symbol := range own.Symbols {
 		if file := oplog.Symbol(symbol.Path()); grants(c, file) && !grants(own, file) {
-			j.deny("wider", string(file)).sayf("you have only a part of %s", file).hintf("name that part with --symbols")
+			j.deny("wider", string(file)).sayf("you have only a part of %s", file).
+				hintf("name that part with --symbols")
 		}
 	}
 	check := func(noun string, limit, ownLimit int64) {
@@ -104,7 +107,8 @@ func (s *Session) Reaches(file oplog.Path) bool {
 func (j *judgement) checkScope(session *Session, file oplog.Path) bool {
 	for member := range j.Lineage(session) {
 		if !member.Reaches(file) {
-			j.deny("out_of_scope", string(file)).sayf("%s is outside the session's paths (%s)", file, listPaths(member.Capability)).hintf(scopeHint)
+			j.deny("out_of_scope", string(file)).
+				sayf("%s is outside the session's paths (%s)", file, listPaths(member.Capability)).hintf(scopeHint)
 			return false
 		}
 	}
@@ -115,7 +119,8 @@ func (j *judgement) checkScope(session *Session, file oplog.Path) bool {
 func (j *judgement) checkReach(session *Session, symbol oplog.Symbol) bool {
 	for member := range j.Lineage(session) {
 		if parts := partsOf(member.Capability, symbol.Path()); len(parts) > 0 && !coversAny(parts, symbol) {
-			j.deny("out_of_scope", string(symbol)).sayf("%s is outside the session's symbols (%s)", symbol, text.List(parts)).hintf(scopeHint)
+			j.deny("out_of_scope", string(symbol)).
+				sayf("%s is outside the session's symbols (%s)", symbol, text.List(parts)).hintf(scopeHint)
 			return false
 		}
 	}
@@ -132,7 +137,8 @@ func (j *judgement) checkDirScope(dir oplog.Path) {
 	}
 	for member := range j.Lineage(j.session) {
 		if c := member.Capability; !slices.ContainsFunc(c.Paths, fills) {
-			j.deny("out_of_scope", string(dir)).sayf("%s is outside the session's paths (%s)", dir, listPaths(c)).hintf(scopeHint)
+			j.deny("out_of_scope", string(dir)).sayf("%s is outside the session's paths (%s)", dir, listPaths(c)).
+				hintf(scopeHint)
 		}
 	}
 }

@@ -26,18 +26,19 @@ func (j *judgement) applyChangeRules(c *Change) {
 			symbols[i] = cedar.String(s.Symbol.Name())
 		}
 		path := file.Path.Raw()
-		j.applyRules(principals, string(file.Path), "change", cedar.NewEntityUID("File", cedar.String(path)), cedar.RecordMap{
-			"observation":      cedar.String(c.Seen.Level),
-			"tainted":          cedar.Boolean(c.Seen.Tainted),
-			"path":             cedar.String(path),
-			"critical":         cedar.Boolean(j.Policy.critical.Match(path)),
-			"edit":             cedar.String(file.Edit),
-			"symbols":          cedar.NewSet(symbols...),
-			"signature_change": cedar.Boolean(file.ChangesSignature()),
-			"files":            cedar.Long(len(c.Facts.Files)),
-			"lines":            cedar.Long(lines),
-			"bytes":            cedar.Long(c.Facts.Bytes),
-		})
+		j.applyRules(principals, string(file.Path), "change", cedar.NewEntityUID("File", cedar.String(path)),
+			cedar.RecordMap{
+				"observation":      cedar.String(c.Observed.Level),
+				"tainted":          cedar.Boolean(c.Observed.Tainted),
+				"path":             cedar.String(path),
+				"critical":         cedar.Boolean(j.Policy.critical.Match(path)),
+				"edit":             cedar.String(file.Edit),
+				"symbols":          cedar.NewSet(symbols...),
+				"signature_change": cedar.Boolean(file.ChangesSignature()),
+				"files":            cedar.Long(len(c.Facts.Files)),
+				"lines":            cedar.Long(lines),
+				"bytes":            cedar.Long(c.Facts.Bytes),
+			})
 	}
 	for _, file := range c.Facts.Files {
 		ask(file)
@@ -49,8 +50,11 @@ func (j *judgement) applyChangeRules(c *Change) {
 
 // applySessionRules asks the Cedar rules about something that a session does
 // now, and adds observation and tainted to context. The subject is logged.
-func (j *judgement) applySessionRules(session *Session, subject, action string, resource cedar.EntityUID, context cedar.RecordMap) {
-	context["observation"], context["tainted"] = cedar.String(session.Watch.Level), cedar.Boolean(session.Watch.Tainted())
+func (j *judgement) applySessionRules(
+	session *Session, subject, action string, resource cedar.EntityUID, context cedar.RecordMap,
+) {
+	context["observation"] = cedar.String(session.Observation.Level)
+	context["tainted"] = cedar.Boolean(session.Observation.Tainted())
 	j.applyRules(j.agents(session.Agent, session.ID), subject, action, resource, context)
 }
 
@@ -66,23 +70,31 @@ func (s *State) agents(name string, id oplog.SessionID) []cedar.EntityUID {
 	return agents
 }
 
-func (j *judgement) applyRules(principals []cedar.EntityUID, subject, action string, resource cedar.EntityUID, context cedar.RecordMap) {
-	req := cedar.Request{Action: cedar.NewEntityUID("Action", cedar.String(action)), Resource: resource, Context: cedar.NewRecord(context)}
+func (j *judgement) applyRules(
+	principals []cedar.EntityUID, subject, action string, resource cedar.EntityUID, context cedar.RecordMap,
+) {
+	req := cedar.Request{
+		Action:   cedar.NewEntityUID("Action", cedar.String(action)),
+		Resource: resource,
+		Context:  cedar.NewRecord(context),
+	}
 	for _, req.Principal = range principals {
-		j.heed(subject, cmp.Or(subject, "this "+action), j.Policy.rules.Evaluate(req))
+		j.addOutcome(subject, cmp.Or(subject, "this "+action), j.Policy.rules.Evaluate(req))
 	}
 }
 
-// heed adds what the rules said of one request. The log calls it subject, and messages call it what.
-func (j *judgement) heed(subject, what string, out rules.Outcome) {
+// addOutcome adds what the rules said of one request. The log calls it subject, and messages call it what.
+func (j *judgement) addOutcome(subject, what string, out rules.Outcome) {
 	const hint = "see the rules with lonca policy show"
 	for _, broken := range out.Errors {
 		if broken.Report {
-			addNote(&j.reports, Reported, broken.ID).sayf("rule %s, which only reports, could not be evaluated: %s", broken.ID, broken.Message)
+			addNote(&j.reports, Reported, broken.ID).
+				sayf("rule %s, which only reports, could not be evaluated: %s", broken.ID, broken.Message)
 			continue
 		}
 		j.deny("rule_error", broken.ID).
-			sayf("rule %s could not be evaluated, which denies: %s", broken.ID, broken.Message).hintf("a person must fix policy.cedar")
+			sayf("rule %s could not be evaluated, which denies: %s", broken.ID, broken.Message).
+			hintf("a person must fix policy.cedar")
 	}
 	if !out.Permitted {
 		j.deny("not_permitted", subject).sayf("no rule permits %s", what).hintf(hint)

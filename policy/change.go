@@ -35,7 +35,7 @@ type Change struct {
 	// Unsigned marks a person's push that came with no proof.
 	Unsigned bool `json:",omitempty"`
 	Content  oplog.Private
-	Seen     Seen
+	Observed Observed
 	// Facts are never modified, so they may be read outside the sequencer. They are nil once it has ended.
 	Facts *oplog.Facts `json:",omitempty"`
 	// Shared are the symbols that it touches under shared leases.
@@ -47,7 +47,7 @@ type Change struct {
 	Decided   oplog.Seq
 	Approvers []string `json:",omitempty"`
 	// Tested is the last run of the latest checks on a tree that held it.
-	Tested Evidence `json:",omitzero"`
+	Tested CheckResult `json:",omitzero"`
 	// Outcome is set when it ends.
 	Outcome Outcome `json:",omitzero"`
 }
@@ -71,13 +71,14 @@ func (s *State) Credit(c *Change) oplog.Credit {
 	}
 }
 
-// newChange returns the change that e proposes, not yet named or decided.
+// newChange returns the change that e proposes, with what the state knows of its session.
 func (s *State) newChange(e *oplog.Entry, op *oplog.Propose) *Change {
-	c := &Change{Seq: e.Seq, Time: e.Time, Person: e.By.Person, Content: e.Private(op.Content), Facts: &op.Facts}
-	c.Commit, c.Unsigned = op.Commit, e.By.Person != "" && e.By.Proof == nil
+	c := proposed(e, op)
 	if session := s.Sessions[e.By.Session]; session != nil {
-		c.Session, c.Agent, c.Task = session.ID, session.Agent, session.Task
-		c.Seen, c.Shared = session.Box.vouch(session.Watch.seen(c.Facts), c.Facts), s.heldShared(c)
+		c.Agent = session.Agent
+		c.Task = session.Task
+		c.Observed = session.Box.vouch(session.Observation.observed(c.Facts), c.Facts)
+		c.Shared = s.heldShared(c)
 	}
 	return c
 }
@@ -95,22 +96,14 @@ func (s *State) propose(e *oplog.Entry, op *oplog.Propose) {
 		}
 		session.Change = c.ID
 	}
-	s.Changes[c.ID], s.Open = c, append(s.Open, c.ID)
-	c.Decision, c.Decided = e.Decision, e.Seq
-	s.settle(c)
-}
-
-// settle makes an open change wait or queue, by its decision and its approvals.
-func (s *State) settle(c *Change) {
-	c.Status = oplog.Queued
-	if len(c.Approvers) < c.Decision.Approvals {
-		c.Status = oplog.Waiting
-	}
+	s.Changes[c.ID] = c
+	s.Open = append(s.Open, c.ID)
+	s.advance(c, e)
 }
 
 func (s *State) endChange(c *Change, status oplog.Status, e *oplog.Entry) {
 	if status == oplog.Landed {
-		s.rememberGain(c)
+		s.rememberLanding(c)
 		s.rememberNumbers(c)
 		s.tellCallers(c)
 	}
@@ -120,10 +113,10 @@ func (s *State) endChange(c *Change, status oplog.Status, e *oplog.Entry) {
 	for _, l := range s.Leases.OfChange(c.ID) {
 		s.Leases.Remove(l)
 	}
-	c.Status, c.Facts, c.Shared = status, nil, nil
-	c.Outcome.Seq, c.Outcome.Time, c.Outcome.By = e.Seq, e.Time, e.By.Person
+	c.end(status, e)
 	s.Open = slices.DeleteFunc(s.Open, func(id oplog.ChangeID) bool { return id == c.ID })
-	if s.Ended = append(s.Ended, c.ID); len(s.Ended) > maxEnded {
+	s.Ended = append(s.Ended, c.ID)
+	if len(s.Ended) > maxEnded {
 		delete(s.Changes, s.Ended[0])
 		s.Ended = s.Ended[1:]
 	}
@@ -138,12 +131,13 @@ func (j *judgement) withdraw(op *oplog.Withdraw) {
 	case j.session != nil && !j.answersFor(j.session, c.Session):
 		j.deny("not_yours", string(c.ID)).sayf("change %s is not yours or a sub-session's", c.ID)
 	case j.session == nil && c.Person != j.entry.By.Person:
-		j.deny("not_yours", string(c.ID)).sayf("change %s is not yours", c.ID).hintf("end it with lonca reject %s", c.ID)
+		j.deny("not_yours", string(c.ID)).sayf("change %s is not yours", c.ID).
+			hintf("end it with lonca reject %s", c.ID)
 	}
 }
 
 func (s *State) withdraw(e *oplog.Entry, op *oplog.Withdraw) {
-	s.endChange(s.Changes[op.Change], oplog.Withdrawn, e)
+	s.advance(s.Changes[op.Change], e)
 }
 
 // openChange returns the change id if it is in one of the given statuses, and otherwise denies.
@@ -151,9 +145,11 @@ func (j *judgement) openChange(id oplog.ChangeID, statuses ...oplog.Status) *Cha
 	c := j.Changes[id]
 	switch {
 	case c == nil:
-		j.deny("unknown_change", string(id)).sayf("there is no open change %.40s", id).hintf("lonca pending lists those that wait")
+		j.deny("unknown_change", string(id)).sayf("there is no open change %.40s", id).
+			hintf("lonca pending lists those that wait")
 	case !slices.Contains(statuses, c.Status):
-		j.deny("change_"+string(c.Status), string(id)).sayf("change %s is %s", id, c.Status).hintf("lonca pending lists those that wait")
+		j.deny("change_"+string(c.Status), string(id)).sayf("change %s is %s", id, c.Status).
+			hintf("lonca pending lists those that wait")
 	default:
 		return c
 	}

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"encoding/json"
-	"slices"
 
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -24,7 +23,8 @@ func Decide(s *State, in Input) (ruling Ruling) {
 			ruling = j.ruling()
 		}
 	}()
-	if j.admit(); !j.denied() {
+	j.admit()
+	if !j.denied() {
 		rulebook[in.Op.Kind()].decide(j)
 	}
 	return j.ruling()
@@ -41,12 +41,14 @@ func Admit(s *State, e *oplog.Entry) Ruling {
 // DecideUnder is Decide with another policy in effect.
 func DecideUnder(p *Policy, s *State, in Input) Ruling {
 	supposed, candidate := *s, *p
-	supposed.Policy, candidate.Commit = &candidate, s.Policy.Commit
+	supposed.Policy = &candidate
+	candidate.Commit = s.Policy.Commit
 	return Decide(&supposed, in)
 }
 
 func (j *judgement) admit() {
-	if j.checkPlace(); !j.denied() {
+	j.checkPlace()
+	if !j.denied() {
 		j.checkActor(rulebook[j.entry.Op.Kind()].by)
 	}
 	if !j.denied() {
@@ -71,10 +73,12 @@ func (j *judgement) checkPlace() {
 }
 
 func (j *judgement) checkActor(allowed actors) {
-	by, kind := j.entry.By, j.entry.Op.Kind()
+	by := j.entry.By
+	kind := j.entry.Op.Kind()
 	switch {
 	case by.Session != "" && by.Person == "" && by.Proof == nil && allowed&bySession != 0:
-		if j.checkSession(by.Session); !j.denied() {
+		j.checkSession(by.Session)
+		if !j.denied() {
 			j.checkRate()
 		}
 	case by.Session == "" && by.Person != "" && by.Door != oplog.DoorSocket && allowed&byPerson != 0:
@@ -91,9 +95,18 @@ func (j *judgement) checkActor(allowed actors) {
 	}
 }
 
+// payload returns the one that has the given digest, or nil.
+func (j *judgement) payload(digest oplog.Digest) []byte {
+	for _, p := range j.payloads {
+		if p.Digest() == digest {
+			return p.Data
+		}
+	}
+	return nil
+}
+
 // readPayload decodes the JSON payload that has the given digest, and reports whether it could.
 func readPayload[T any](j *judgement, digest oplog.Digest) (value T, ok bool) {
-	i := slices.IndexFunc(j.payloads, func(p oplog.Payload) bool { return p.Digest() == digest })
-	ok = i >= 0 && json.Unmarshal(j.payloads[i].Data, &value) == nil
-	return value, ok
+	err := json.Unmarshal(j.payload(digest), &value)
+	return value, err == nil
 }

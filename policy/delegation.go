@@ -21,7 +21,8 @@ const maxDelegatedPaths = 16 << 10
 // Lineage yields session and then its ancestors, nearest first. It yields nothing for nil.
 func (s *State) Lineage(session *Session) iter.Seq[*Session] {
 	return func(yield func(*Session) bool) {
-		for member := session; member != nil && yield(member); {
+		member := session
+		for member != nil && yield(member) {
 			member = s.Sessions[member.Parent]
 		}
 	}
@@ -62,7 +63,8 @@ func (j *judgement) delegate(op *oplog.Delegate) {
 	j.checkCapability(op.Capability)
 	j.checkTTL(op.TTL, j.Policy.Settings.Sessions.MaxTTL.Duration, "sessions.max_ttl")
 	if op.Capability.Paths.Size() > maxDelegatedPaths {
-		j.deny("bad_paths", "").sayf("a sub-session's patterns have at most %d bytes in all, with braces written out", maxDelegatedPaths).
+		j.deny("bad_paths", "").
+			sayf("a sub-session's patterns have at most %d bytes in all, with braces written out", maxDelegatedPaths).
 			hintf("name directories, and not each file")
 	}
 	if j.denied() {
@@ -73,7 +75,8 @@ func (j *judgement) delegate(op *oplog.Delegate) {
 		j.deny("bad_name", "agent").sayf("the name of a sub-session's agent must start with %q", prefix)
 	}
 	if j.entry.Time.Add(op.TTL.Duration()) > j.session.Expires {
-		j.deny("wider", "ttl").sayf("a sub-session cannot outlast you, and you end at %s", j.session.Expires).hintf("leave out --ttl")
+		j.deny("wider", "ttl").sayf("a sub-session cannot outlast you, and you end at %s", j.session.Expires).
+			hintf("leave out --ttl")
 	}
 	j.checkNarrower(op.Capability)
 	j.checkTreeRoom(len(op.Sessions))
@@ -81,19 +84,23 @@ func (j *judgement) delegate(op *oplog.Delegate) {
 
 func (j *judgement) checkTreeRoom(wanted int) {
 	if len(slices.Collect(j.Lineage(j.session))) > maxDepth {
-		j.deny("too_deep", "").sayf("sub-sessions go at most %d deep", maxDepth).hintf("have a session above you start it")
+		j.deny("too_deep", "").sayf("sub-sessions go at most %d deep", maxDepth).
+			hintf("have a session above you start it")
 	}
 	live, all := wanted-1, wanted // the root is no sub-session
 	for member := range j.Subtree(j.root(j.session)) {
-		if all++; member.Ended == "" {
+		all++
+		if member.Ended == "" {
 			live++
 		}
 	}
 	if limit := j.Policy.Settings.Sessions.MaxSubsessions; live > limit {
-		j.deny("too_many_sessions", "").sayf("that would make %d live sub-sessions in your tree, and sessions.max_subsessions is %d", live, limit).
+		j.deny("too_many_sessions", "").
+			sayf("that would make %d live sub-sessions in your tree, and sessions.max_subsessions is %d", live, limit).
 			hintf("end one with lonca session end ID")
 	} else if all > maxTreeSize {
-		j.deny("too_many_sessions", "").sayf("your tree has had %d sessions in a day, which is the most", maxTreeSize).hintf("give the work to one that is live")
+		j.deny("too_many_sessions", "").sayf("your tree has had %d sessions in a day, which is the most", maxTreeSize).
+			hintf("give the work to one that is live")
 	}
 }
 
@@ -104,14 +111,21 @@ func (s *State) delegate(e *oplog.Entry, op *oplog.Delegate) {
 		expires = e.Time.Add(op.TTL.Duration())
 	}
 	own, above := op.Capability, parent.Capability
-	own.MaxFiles, own.MaxLines = cmp.Or(own.MaxFiles, above.MaxFiles), cmp.Or(own.MaxLines, above.MaxLines)
+	own.MaxFiles = cmp.Or(own.MaxFiles, above.MaxFiles)
+	own.MaxLines = cmp.Or(own.MaxLines, above.MaxLines)
 	own.MaxBytes = cmp.Or(own.MaxBytes, above.MaxBytes)
 	own.Without = sortedSet(own.Without, above.Without)
 	for _, n := range op.Sessions {
 		child := &Session{
-			Parent: parent.ID, Task: parent.Task, Brief: e.Private(op.Brief), StartedBy: parent.StartedBy, Expires: expires,
-			Capability: own, Launch: parent.Launch, Watch: parent.Watch.inherit(),
-			Box: Box{Used: parent.Box.Used, Outside: slices.Clone(parent.Box.Outside)},
+			Parent:      parent.ID,
+			Task:        parent.Task,
+			Brief:       e.Private(op.Brief),
+			StartedBy:   parent.StartedBy,
+			Expires:     expires,
+			Capability:  own,
+			Launch:      parent.Launch,
+			Observation: parent.Observation.inherit(),
+			Box:         Box{Used: parent.Box.Used, Outside: slices.Clone(parent.Box.Outside)},
 		}
 		s.addSession(e, n, child)
 		parent.Children = append(parent.Children, child.ID)

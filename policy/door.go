@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/pushopt"
-	"lonca.dev/lonca/internal/sshsig"
+	"lonca.dev/lonca/internal/oplog/pushopt"
+	"lonca.dev/lonca/internal/oplog/sshsig"
 )
 
 var doorRules = []rule{
@@ -29,7 +29,8 @@ type Doors struct {
 func (j *judgement) checkStockGit() {
 	by := j.entry.By
 	_, proposal := j.entry.Op.(*oplog.Propose)
-	switch j.person = j.signer(by.Person); {
+	j.person = j.signer(by.Person)
+	switch {
 	case j.person == nil:
 	case by.Door != oplog.DoorSSH && by.Door != oplog.DoorReceive:
 		j.deny("wrong_door", string(by.Door)).sayf("a person cannot act through %s", by.Door)
@@ -63,7 +64,8 @@ func (j *judgement) certifies(update oplog.RefUpdate, options []string) bool {
 	case *oplog.Propose:
 		signed, err := pushopt.Parse(options)
 		return proposal && update.New == op.Commit && err == nil &&
-			slices.Equal(signed.Stated.Claim, op.Stated.Claim) && slices.Equal(signed.Stated.Signatures, op.Stated.Signatures)
+			slices.Equal(signed.Stated.Claim, op.Stated.Claim) &&
+			slices.Equal(signed.Stated.Signatures, op.Stated.Signatures)
 	case *oplog.Approve:
 		// To push a commit again, signed, is to approve one's own unsigned push of it.
 		if len(op.Changes) != 1 {
@@ -82,7 +84,10 @@ func (c *Change) AwaitsAuthor() bool { return c.Unsigned && !slices.Contains(c.A
 // checkUnsignedRoom bounds what can be left waiting in a person's name without their signature.
 func (j *judgement) checkUnsignedRoom(person string) {
 	const maxUnsigned = 100
-	others := slices.DeleteFunc(j.OpenChanges(oplog.Waiting), func(c *Change) bool { return c.Person != person || !c.AwaitsAuthor() })
+	others := slices.DeleteFunc(j.OpenChanges(oplog.Waiting), func(c *Change) bool {
+		return c.Person != person ||
+			!c.AwaitsAuthor()
+	})
 	if len(others) >= maxUnsigned {
 		j.deny("too_many_unsigned", "").sayf("%d unsigned pushes already wait for %s", len(others), person).
 			hintf("approve or reject those that lonca pending lists, or push with --signed")
@@ -93,7 +98,8 @@ func (j *judgement) checkUnsignedRoom(person string) {
 func (j *judgement) judgeDoor(c *Change) {
 	if c.AwaitsAuthor() {
 		j.escalate("unsigned", c.Person, len(c.Approvers)+1).
-			sayf("the push is not signed, so %s must approve it, or push it again through the SSH door with --signed", c.Person)
+			sayf("the push is not signed, so %s must approve it, or push it again through the SSH door with --signed",
+				c.Person)
 	}
 }
 
@@ -101,7 +107,7 @@ func (j *judgement) bindKey(op *oplog.BindKey) {
 	if op.Session == "" {
 		j.deny("unknown_session", "").sayf("no session is named").hintf("lonca status lists the sessions")
 	}
-	for _, why := range j.Barred(oplog.Actor{Session: op.Session, Door: oplog.DoorSSH}, j.entry.Time) {
+	for _, why := range j.WhyNotRead(oplog.Actor{Session: op.Session, Door: oplog.DoorSSH}, j.entry.Time) {
 		j.denials = append(j.denials, (*note)(&why))
 	}
 	if err := sshsig.CheckKey(op.Key); err != nil {
@@ -111,7 +117,8 @@ func (j *judgement) bindKey(op *oplog.BindKey) {
 		j.deny("key_taken", "").sayf("the key is %s's own", person.Name).hintf("make the agent one with ssh-keygen")
 	}
 	if other := j.Doors.Keys[op.Key]; other != op.Session && j.isLive(other) {
-		j.deny("key_taken", "").sayf("the key is bound to session %s", other).hintf("revoke that session, or make another key with ssh-keygen")
+		j.deny("key_taken", "").sayf("the key is bound to session %s", other).
+			hintf("revoke that session, or make another key with ssh-keygen")
 	}
 }
 
@@ -134,7 +141,8 @@ func (s *State) bindKey(e *oplog.Entry, op *oplog.BindKey) {
 }
 
 func (j *judgement) tag(op *oplog.Tag) {
-	if name, ok := strings.CutPrefix(op.Ref, oplog.TagPrefix); !ok || !oplog.ValidBranch(name) || op.Object.IsZero() || op.Commit.IsZero() {
+	if name, ok := strings.CutPrefix(op.Ref, oplog.TagPrefix); !ok || !oplog.ValidBranch(name) || op.Object.IsZero() ||
+		op.Commit.IsZero() {
 		j.deny("bad_tag", "").sayf("%.80q cannot be a tag", op.Ref)
 	} else if name == j.Branch {
 		j.deny("bad_tag", "").sayf("a tag called %s would be taken for trunk", name).hintf("give it another name")
@@ -151,7 +159,11 @@ func TagClash(tags map[string]object.ID, ref string) *oplog.Note {
 	wanted := strings.ToLower(ref) + "/"
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		if taken := strings.ToLower(tag) + "/"; strings.HasPrefix(wanted, taken) || strings.HasPrefix(taken, wanted) {
-			return &oplog.Note{Reason: "tag_taken", Message: "there is already " + tag + ", and a tag never moves", Hint: "give the new tag another name"}
+			return &oplog.Note{
+				Reason:  "tag_taken",
+				Message: "there is already " + tag + ", and a tag never moves",
+				Hint:    "give the new tag another name",
+			}
 		}
 	}
 	return nil

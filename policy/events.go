@@ -91,10 +91,12 @@ func (s *State) tell(to oplog.SessionID, e Event) {
 		e.Agent = from.Agent
 	}
 	kept := min(len(e.Symbols), maxEventSymbols)
-	e.Symbols, e.More = slices.Clone(e.Symbols[:kept]), len(e.Symbols)-kept
+	e.More = len(e.Symbols) - kept
+	e.Symbols = slices.Clone(e.Symbols[:kept])
 	in := &session.Inbox
 	in.Cursor++
-	e.Cursor, e.Time = in.Cursor, s.Time
+	e.Cursor = in.Cursor
+	e.Time = s.Time
 	in.Events = keepLast(append(in.Events, e), maxEvents)
 }
 
@@ -124,7 +126,13 @@ func (s *State) tellCallers(c *Change) {
 	}
 	delete(altered, c.Session)
 	for _, holder := range slices.Sorted(maps.Keys(altered)) {
-		s.tell(holder, Event{Kind: EventSignature, Change: c.ID, From: c.Session, Agent: c.Person, Symbols: sortedSet(altered[holder])})
+		s.tell(holder, Event{
+			Kind:    EventSignature,
+			Change:  c.ID,
+			From:    c.Session,
+			Agent:   c.Person,
+			Symbols: sortedSet(altered[holder]),
+		})
 	}
 }
 

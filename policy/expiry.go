@@ -48,7 +48,8 @@ func (s *State) expire(*oplog.Entry, *oplog.Expire) {
 	s.expireInterests()
 	s.expireLeases()
 	// Serving can set a term that is already over, and the operation that follows this entry must not find one due.
-	if s.serveInterests(); s.Due(s.Time) {
+	s.serveInterests()
+	if s.Due(s.Time) {
 		s.Deadline = 0
 		s.schedule(s.Time + 1)
 	}
@@ -58,7 +59,8 @@ func (s *State) expireSession(session *Session) {
 	timeout := s.Policy.Settings.Leases.HeartbeatTimeout.Duration
 	switch c := s.Changes[session.Change]; {
 	case session.Ended != "":
-		if s.ranOut(session.EndedAt.Add(rememberSessions)) && len(session.Children) == 0 && (c == nil || !c.Status.IsOpen()) {
+		if s.ranOut(session.EndedAt.Add(rememberSessions)) && len(session.Children) == 0 &&
+			(c == nil || !c.Status.IsOpen()) {
 			s.forgetSession(session)
 		}
 	case s.ranOut(session.Expires):
@@ -79,9 +81,12 @@ func (s *State) forgetSession(session *Session) {
 }
 
 func (s *State) expireLeases() {
-	s.loseLeases(s.Leases.Select(func(l *lease.Lease) bool { return l.Change == "" && s.ranOut(s.term(l)) }), LostToTime)
+	s.loseLeases(s.Leases.Select(func(l *lease.Lease) bool {
+		return l.Change == "" && s.ranOut(s.term(l))
+	}), LostToTime)
 	for _, i := range s.Coordination.Interests {
-		if i.Overdue = i.Due != 0 && s.ranOut(i.Due); i.Overdue {
+		i.Overdue = i.Due != 0 && s.ranOut(i.Due)
+		if i.Overdue {
 			s.loseLeases(acquired(s.Blocking(i)), LostToWaiter)
 		}
 	}

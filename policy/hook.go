@@ -38,13 +38,13 @@ func (j *judgement) checkHarness(name string) {
 func (j *judgement) hookStart(op *oplog.HookStart) { j.checkHarness(op.Harness) }
 
 func (s *State) hookStart(e *oplog.Entry, _ *oplog.HookStart) {
-	s.Sessions[e.By.Session].Watch.hear()
+	s.Sessions[e.By.Session].Observation.noteHook()
 }
 
 func (s *State) toolDone(e *oplog.Entry, op *oplog.ToolDone) {
 	session := s.Sessions[e.By.Session]
-	session.Watch.hear()
-	session.Watch.wrote(op.Wrote)
+	session.Observation.noteHook()
+	session.Observation.wrote(op.Wrote)
 	if op.Taint != "" {
 		s.taint(session, op.Taint)
 	}
@@ -53,16 +53,16 @@ func (s *State) toolDone(e *oplog.Entry, op *oplog.ToolDone) {
 func (j *judgement) mcpCall(op *oplog.MCPCall) { j.checkToolName(op.Tool) }
 
 func (s *State) mcpCall(e *oplog.Entry, _ *oplog.MCPCall) {
-	if w := &s.Sessions[e.By.Session].Watch; w.Announced > 0 {
+	if w := &s.Sessions[e.By.Session].Observation; w.Announced > 0 {
 		w.Announced--
 	} else {
 		w.Unhooked = true
-		w.grade()
+		w.setLevel()
 	}
 }
 
 func (j *judgement) hookStop(op *oplog.HookStop) {
-	if op.Unpushed && j.session.Watch.SentBack < j.Policy.Settings.Sessions.StopRounds {
+	if op.Unpushed && j.session.Observation.SentBack < j.Policy.Settings.Sessions.StopRounds {
 		j.deny(Unpushed, "").sayf("your work is not pushed").
 			hintf("deliver it with git add, git commit and git push, or discard it; if you cannot, say why")
 	}
@@ -71,8 +71,9 @@ func (j *judgement) hookStop(op *oplog.HookStop) {
 func (s *State) hookStop(e *oplog.Entry, _ *oplog.HookStop) {
 	switch session := s.Sessions[e.By.Session]; {
 	case e.Decision.Verdict == oplog.Allow:
-		session.Watch.SentBack, session.Watch.Announced = 0, 0
+		session.Observation.SentBack = 0
+		session.Observation.Announced = 0
 	case slices.Contains(e.Decision.Reasons, Unpushed):
-		session.Watch.SentBack++
+		session.Observation.SentBack++
 	}
 }

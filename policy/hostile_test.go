@@ -7,17 +7,19 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 func TestASessionCannotTakeAPersonsToken(t *testing.T) {
 	s := newSim(t)
-	ada, token := s.start("ada"), oplog.NewToken()
+	ada := s.start("ada")
+	token := oplog.NewToken()
 	s.allow(byOwner, &oplog.Login{Token: token.Hash()})
 	_, op := s.delegation(ada, everything)
 	op.Sessions[0].Token = token.Hash()
-	if s.deny("bad_token", ada, op); s.SessionWithToken(token) != nil {
+	s.deny("bad_token", ada, op)
+	if s.SessionWithToken(token) != nil {
 		t.Error("the person's token is now a session's")
 	}
 }
@@ -58,14 +60,17 @@ func TestCostlyRequestsAreDenied(t *testing.T) {
 
 func TestNothingIsDueAfterAnExpiry(t *testing.T) {
 	s := newSim(t, "leases.reservation=1ns")
-	ada, bo := s.start("ada"), s.start("bo")
+	ada := s.start("ada")
+	bo := s.start("bo")
 	s.allow(ada, &oplog.AcquireLeases{Symbols: []oplog.Symbol{"a.go"}, TTL: 5})
 	s.allow(bo, await("a.go"))
 	before := s.Head.Seq
-	if s.pass(5 * time.Second); s.Head.Seq != before+1 {
+	s.pass(5 * time.Second)
+	if s.Head.Seq != before+1 {
 		t.Errorf("it took %d entries to end what had run out", s.Head.Seq-before)
 	}
-	if s.pass(time.Second); len(s.Leases.All()) != 0 {
+	s.pass(time.Second)
+	if len(s.Leases.All()) != 0 {
 		t.Error("the reservation never ended")
 	}
 }
@@ -86,15 +91,20 @@ func TestADecisionHasAtMostTwentyReasons(t *testing.T) {
 
 func TestRevokingAPersonUnbindsTheKeysThatTheyBound(t *testing.T) {
 	s := newSim(t)
-	ada, bo := s.start("ada"), s.start("bo")
-	owner, stolen, adas, bos := s.key, s.newKey(), s.newKey().Public, s.newKey().Public
+	ada := s.start("ada")
+	bo := s.start("bo")
+	owner := s.key
+	stolen := s.newKey()
+	adas := s.newKey().Public
+	bos := s.newKey().Public
 	s.allow(byOwner, &oplog.Enrol{Name: "other", Credential: stolen.Credential()})
 	s.allow(byOwner, &oplog.BindKey{Session: ada.Session, Key: adas})
 	s.deny("unknown_session", byOwner, &oplog.BindKey{Key: bos})
 	s.key = stolen
 	s.allow(oplog.Actor{Person: "other"}, &oplog.BindKey{Session: bo.Session, Key: bos})
 	s.key = owner
-	if s.allow(byOwner, &oplog.RevokePerson{Name: "other"}); len(s.Doors.Keys) != 1 || s.Doors.Keys[adas] != ada.Session {
+	s.allow(byOwner, &oplog.RevokePerson{Name: "other"})
+	if len(s.Doors.Keys) != 1 || s.Doors.Keys[adas] != ada.Session {
 		t.Errorf("the keys are %v", s.Doors.Keys)
 	}
 }
@@ -106,7 +116,8 @@ func TestTaintReachesAllOfABox(t *testing.T) {
 	ada.Door = oplog.DoorBox
 	sub := s.delegate(ada)
 	sub.Door = oplog.DoorBox
-	if s.allow(sub, &oplog.ToolDone{Taint: "mcp"}); !s.Sessions[ada.Session].Watch.Tainted() {
+	s.allow(sub, &oplog.ToolDone{Taint: "mcp"})
+	if !s.Sessions[ada.Session].Observation.Tainted() {
 		t.Error("a session shares its files with a tainted one, and is not tainted")
 	}
 }

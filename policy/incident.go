@@ -56,7 +56,10 @@ func (j *judgement) freeze(*oplog.Freeze) {
 
 func (s *State) freeze(e *oplog.Entry, op *oplog.Freeze) {
 	i := &s.Incidents
-	i.Frozen, i.FrozenBy, i.FrozenAt, i.Reason = true, e.By.Person, e.Time, e.Private(op.Reason)
+	i.Frozen = true
+	i.FrozenBy = e.By.Person
+	i.FrozenAt = e.Time
+	i.Reason = e.Private(op.Reason)
 }
 
 func (j *judgement) unfreeze(*oplog.Unfreeze) {
@@ -94,7 +97,8 @@ func (s *State) redact(e *oplog.Entry, op *oplog.Redact) {
 
 // Redacts reports whether op names an entry, the session that made it, or an ancestor of that.
 func (s *State) Redacts(op *oplog.Redact, entry oplog.Seq, by oplog.SessionID) bool {
-	return slices.Contains(op.Entries, entry) || s.Under(by, func(session *Session) bool { return slices.Contains(op.Sessions, session.ID) })
+	return slices.Contains(op.Entries, entry) ||
+		s.Under(by, func(session *Session) bool { return slices.Contains(op.Sessions, session.ID) })
 }
 
 func (j *judgement) redacted(op *oplog.Redacted) {
@@ -104,5 +108,6 @@ func (j *judgement) redacted(op *oplog.Redacted) {
 }
 
 func (s *State) redacted(_ *oplog.Entry, op *oplog.Redacted) {
-	s.Incidents.Redactions = slices.DeleteFunc(s.Incidents.Redactions, func(seq oplog.Seq) bool { return seq == op.Entry })
+	s.Incidents.Redactions = slices.DeleteFunc(s.Incidents.Redactions,
+		func(seq oplog.Seq) bool { return seq == op.Entry })
 }

@@ -39,7 +39,9 @@ func (i *Interest) leases() []*lease.Lease {
 // Interest returns the interest id, or nil if it has ended.
 func (s *State) Interest(id oplog.Seq) *Interest {
 	line := s.Coordination.Interests
-	if at, found := slices.BinarySearchFunc(line, id, func(i *Interest, id oplog.Seq) int { return cmp.Compare(i.ID, id) }); found {
+	if at, found := slices.BinarySearchFunc(line, id, func(i *Interest, id oplog.Seq) int {
+		return cmp.Compare(i.ID, id)
+	}); found {
 		return line[at]
 	}
 	return nil
@@ -47,7 +49,7 @@ func (s *State) Interest(id oplog.Seq) *Interest {
 
 // InterestIn returns the interest of a session that names symbol, or nil.
 func (s *State) InterestIn(session oplog.SessionID, symbol oplog.Symbol) *Interest {
-	if awaited := s.Coordination.Awaited.Find(session, symbol, ""); awaited != nil {
+	if awaited := s.Coordination.Wanted.Find(session, symbol, ""); awaited != nil {
 		return s.Interest(awaited.Interest)
 	}
 	return nil
@@ -70,7 +72,7 @@ func (s *State) blockingBy(i *Interest, holder oplog.SessionID) []*lease.Lease {
 // ahead returns an interest that must be served before wanted is granted, or nil.
 // A session that an interest already waits for may go on with its work, until the interest is overdue.
 func (s *State) ahead(wanted *lease.Lease) *Interest {
-	for _, awaited := range s.Coordination.Awaited.Conflicts(wanted) {
+	for _, awaited := range s.Coordination.Wanted.Conflicts(wanted) {
 		i := s.Interest(awaited.Interest)
 		switch {
 		case wanted.Interest != 0 && wanted.Interest < i.ID:
@@ -83,10 +85,11 @@ func (s *State) ahead(wanted *lease.Lease) *Interest {
 	return nil
 }
 
-func (j *judgement) awaitLeases(op *oplog.AwaitLeases) { j.checkInterest(op.Symbols) }
+func (j *judgement) registerInterest(op *oplog.RegisterInterest) { j.checkInterest(op.Symbols) }
 
 func (j *judgement) checkInterest(symbols []oplog.Symbol) {
-	if j.checkWanted(symbols); j.denied() {
+	j.checkWanted(symbols)
+	if j.denied() {
 		return
 	}
 	others := 0
@@ -108,16 +111,22 @@ func (i *Interest) namesAny(symbols []oplog.Symbol) bool {
 	})
 }
 
-func (s *State) awaitLeases(e *oplog.Entry, op *oplog.AwaitLeases) {
-	if i := s.register(e, op.Symbols, modeOf(op.Shared), op.Intent); i.ID == e.Seq {
-		s.tellHolders(acquired(s.Blocking(i)), Event{Kind: EventWanted, From: i.Session, Interest: i.ID, Text: i.Intent, Until: i.Due})
+func (s *State) registerInterest(e *oplog.Entry, op *oplog.RegisterInterest) {
+	if i := s.addInterest(e, op.Symbols, modeOf(op.Shared), op.Intent); i.ID == e.Seq {
+		s.tellHolders(acquired(s.Blocking(i)), Event{
+			Kind:     EventWanted,
+			From:     i.Session,
+			Interest: i.ID,
+			Text:     i.Intent,
+			Until:    i.Due,
+		})
 	}
 	s.serveInterests()
 }
 
-// register returns the session's interest in exactly these symbols. A new one
+// addInterest returns the session's interest in exactly these symbols. A new one
 // joins the end of the line, in place of any that named one of them.
-func (s *State) register(e *oplog.Entry, symbols []oplog.Symbol, mode lease.Mode, intent oplog.Digest) *Interest {
+func (s *State) addInterest(e *oplog.Entry, symbols []oplog.Symbol, mode lease.Mode, intent oplog.Digest) *Interest {
 	symbols = sortedSet(symbols)
 	if i := s.InterestIn(e.By.Session, symbols[0]); i != nil && i.Mode == mode && slices.Equal(i.Symbols, symbols) {
 		return i
@@ -125,15 +134,15 @@ func (s *State) register(e *oplog.Entry, symbols []oplog.Symbol, mode lease.Mode
 	s.dropInterests(func(i *Interest) bool { return i.Session == e.By.Session && i.namesAny(symbols) })
 	i := &Interest{ID: e.Seq, Session: e.By.Session, Mode: mode, Intent: e.Private(intent), Since: e.Time}
 	s.Coordination.Interests = append(s.Coordination.Interests, i)
-	s.await(i, symbols)
+	s.setInterestSymbols(i, symbols)
 	s.startHold(i)
 	s.schedule(s.interestEnd(i))
 	return i
 }
 
-// await makes symbols all that i waits for.
-func (s *State) await(i *Interest, symbols []oplog.Symbol) {
-	awaited := &s.Coordination.Awaited
+// setInterestSymbols makes symbols all that i waits for.
+func (s *State) setInterestSymbols(i *Interest, symbols []oplog.Symbol) {
+	awaited := &s.Coordination.Wanted
 	for _, symbol := range i.Symbols {
 		awaited.Remove(awaited.Find(i.Session, symbol, ""))
 	}
@@ -145,19 +154,22 @@ func (s *State) await(i *Interest, symbols []oplog.Symbol) {
 
 // startHold gives those in the way of i their time to finish.
 func (s *State) startHold(i *Interest) {
-	i.Due, i.Overdue = 0, false
+	i.Due = 0
+	i.Overdue = false
 	if hold := s.Policy.Settings.Leases.MaxHold.Duration; hold > 0 {
 		i.Due = s.schedule(s.Time.Add(hold))
 	}
 }
 
 func (j *judgement) cancelInterest(op *oplog.CancelInterest) {
-	if j.checkSymbols(op.Symbols); j.denied() {
+	j.checkSymbols(op.Symbols)
+	if j.denied() {
 		return
 	}
 	for _, symbol := range op.Symbols {
 		if j.InterestIn(j.session.ID, symbol) == nil {
-			j.deny("not_awaited", string(symbol)).sayf("you are not waiting for %s", symbol).hintf("if it has been reserved for you, release it")
+			j.deny("not_awaited", string(symbol)).sayf("you are not waiting for %s", symbol).
+				hintf("if it has been reserved for you, release it")
 		}
 	}
 }
@@ -172,7 +184,7 @@ func (s *State) dropInterests(match func(*Interest) bool) {
 	s.Coordination.Interests = slices.DeleteFunc(s.Coordination.Interests, func(i *Interest) bool {
 		dropped := match(i)
 		if dropped {
-			s.await(i, nil)
+			s.setInterestSymbols(i, nil)
 		}
 		return dropped
 	})
@@ -217,9 +229,11 @@ func (s *State) reserve(served *Interest) {
 		if held := s.Leases.Find(l.Session, l.Symbol, ""); held != nil && held.Mode == l.Mode && held.Covers(l) {
 			continue
 		}
-		l.Intent, l.Until, l.Reserved = served.Intent, until, true
+		l.Intent = served.Intent
+		l.Until = until
+		l.Reserved = true
 		s.Leases.Add(l)
-		for _, awaited := range s.Coordination.Awaited.Conflicts(l) {
+		for _, awaited := range s.Coordination.Wanted.Conflicts(l) {
 			if awaited.Interest > served.ID {
 				s.startHold(s.Interest(awaited.Interest))
 			}

@@ -3,21 +3,25 @@ package policy
 import (
 	"slices"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/settings"
 )
 
-// maxEvidence is how many runs of checks the state remembers.
-const maxEvidence = 512
+// maxCheckResults is how many runs of checks the state remembers.
+const maxCheckResults = 512
 
-// Evidence is one run of a check on a tree.
-type Evidence struct {
+// CheckResult is one run of a check on a tree.
+type CheckResult struct {
 	Seq  oplog.Seq
 	Tree object.ID
 	Run  oplog.Run
 	// Alone means that the tree held one change besides trunk.
 	Alone bool
+}
+
+func resultOf(e *oplog.Entry, op *oplog.Check, run oplog.Run) CheckResult {
+	return CheckResult{Seq: e.Seq, Tree: op.Tree, Run: run, Alone: len(op.Changes) == 1}
 }
 
 // Outcome is how a change ended.
@@ -46,45 +50,46 @@ func (s *State) ChecksFor(changes ...*Change) []settings.Check {
 
 // Passed reports whether check is known to have passed on tree.
 func (s *State) Passed(tree object.ID, check settings.Check) bool {
-	return slices.ContainsFunc(s.Evidence, func(e Evidence) bool {
+	return slices.ContainsFunc(s.CheckResults, func(e CheckResult) bool {
 		return e.Tree == tree && e.Run.Command == check.Run && e.Run.Passed()
 	})
 }
 
 // passing returns the latest run that tree passed, if there is one.
-func (s *State) passing(tree object.ID) Evidence {
-	for _, e := range slices.Backward(s.Evidence) {
+func (s *State) passing(tree object.ID) CheckResult {
+	for _, e := range slices.Backward(s.CheckResults) {
 		if e.Tree == tree && e.Run.Passed() {
 			return e
 		}
 	}
-	return Evidence{}
+	return CheckResult{}
 }
 
 // Failure returns the latest run on tree, if it came after the entry since and did not pass.
-func (s *State) Failure(tree object.ID, since oplog.Seq) (Evidence, bool) {
-	for _, e := range slices.Backward(s.Evidence) {
+func (s *State) Failure(tree object.ID, since oplog.Seq) (CheckResult, bool) {
+	for _, e := range slices.Backward(s.CheckResults) {
 		if e.Tree == tree {
 			return e, e.Seq > since && !e.Run.Passed()
 		}
 	}
-	return Evidence{}, false
+	return CheckResult{}, false
 }
 
 func (j *judgement) check(op *oplog.Check) {
-	if op.Tree.IsZero() || len(op.Runs) == 0 || slices.ContainsFunc(op.Runs, func(r oplog.Run) bool { return r.Sandbox == "" }) {
+	if op.Tree.IsZero() || len(op.Runs) == 0 ||
+		slices.ContainsFunc(op.Runs, func(r oplog.Run) bool { return r.Sandbox == "" }) {
 		j.deny("bad_evidence", "").sayf("evidence must name a tree, a run and the sandbox of each run")
 	}
 }
 
 func (s *State) check(e *oplog.Entry, op *oplog.Check) {
 	for _, run := range op.Runs {
-		s.Evidence = keepLast(append(s.Evidence, Evidence{Seq: e.Seq, Tree: op.Tree, Run: run, Alone: len(op.Changes) == 1}), maxEvidence)
+		s.CheckResults = keepLast(append(s.CheckResults, resultOf(e, op, run)), maxCheckResults)
 	}
 	s.chargeChecks(op)
 	for _, id := range op.Changes {
 		if c := s.Changes[id]; c != nil {
-			c.Tested = s.Evidence[len(s.Evidence)-1]
+			s.advance(c, e)
 		}
 	}
 }
@@ -124,8 +129,8 @@ func (s *State) land(e *oplog.Entry, op *oplog.Land) {
 		c := s.Changes[l.Change]
 		s.releaseLanded(c)
 		c.Tested = s.passing(op.Changes[len(op.Changes)-1].Tree)
-		s.Trunk, c.Outcome.Commit = l.Commit, l.Commit
-		s.endChange(c, oplog.Landed, e)
+		s.Trunk = l.Commit
+		s.advance(c, e)
 	}
 }
 
@@ -143,15 +148,9 @@ func (j *judgement) fail(op *oplog.Fail) {
 }
 
 func (s *State) fail(e *oplog.Entry, op *oplog.Fail) {
-	c, status := s.Changes[op.Change], oplog.Failed
-	if op.Cause == oplog.CauseConflict {
-		status = oplog.Conflicted
-	}
+	c := s.Changes[op.Change]
 	if op.Cause == oplog.CauseCheck {
-		// Whatever was merged beneath it in that tree has landed since.
-		c.Tested, _ = s.Failure(op.Tree, 0)
-		c.Tested.Alone = true
+		c.Tested, _ = s.Failure(op.Tree, 0) // Decide has found it
 	}
-	c.Outcome.Symbols, c.Outcome.Detail = op.Symbols, e.Private(op.Detail)
-	s.endChange(c, status, e)
+	s.advance(c, e)
 }

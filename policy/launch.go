@@ -5,7 +5,7 @@ import (
 	"lonca.dev/lonca/policy/settings"
 )
 
-var isolationRules = []rule{
+var boxRules = []rule{
 	ruleFor(byPerson, (*judgement).runSession, (*State).runSession),
 	ruleFor(byDaemon, (*judgement).lockSession, (*State).lockSession),
 	ruleFor(bySession, (*judgement).connect, (*State).connect).asRoutine(),
@@ -27,12 +27,14 @@ func (j *judgement) checkDoor() {
 	door, launch := j.entry.By.Door, j.session.Launch
 	switch {
 	case launch.Isolated && door != oplog.DoorBox:
-		j.deny("outside_box", string(door)).sayf("session %s is isolated, so its token works only inside its box", j.session.ID).
+		j.deny("outside_box", string(door)).
+			sayf("session %s is isolated, so its token works only inside its box", j.session.ID).
 			hintf(hint, j.root(j.session).ID)
 	case !launch.Isolated && door != oplog.DoorSocket && door != oplog.DoorSSH && door != oplog.DoorProxy:
 		j.deny("wrong_door", string(door)).sayf("the session cannot act through %s", door)
-	case j.Policy.Settings.Box.RequireRun && !launch.Isolated && !launch.Confined && j.entry.Op != nil:
-		j.deny(reasonNotRun, "").sayf("only sessions that lonca run started may act (isolation.require_run)").hintf(hint, j.session.ID)
+	case j.Policy.Settings.Isolation.RequireRun && !launch.Isolated && !launch.Confined && j.entry.Op != nil:
+		j.deny(reasonNotRun, "").sayf("only sessions that lonca run started may act (isolation.require_run)").
+			hintf(hint, j.session.ID)
 	}
 }
 
@@ -42,8 +44,8 @@ func (s *State) InBoxOf(id, box oplog.SessionID) bool {
 	return session != nil && s.root(session).ID == box
 }
 
-// CheckRun returns why op could not be logged for the state of its session, or nothing.
-func (s *State) CheckRun(op *oplog.RunSession) []oplog.Note {
+// WhyNotRun returns why op could not be logged for the state of its session, or nothing.
+func (s *State) WhyNotRun(op *oplog.RunSession) []oplog.Note {
 	j := &judgement{State: s}
 	j.runSession(op)
 	return j.ruling().Notes
@@ -54,20 +56,25 @@ func (j *judgement) runSession(op *oplog.RunSession) {
 	session := j.Sessions[op.Session]
 	switch {
 	case session == nil:
-		j.deny("unknown_session", "").sayf("there is no session %.40s in %s", op.Session, j.Name).hintf("lonca status lists the sessions")
+		j.deny("unknown_session", "").sayf("there is no session %.40s in %s", op.Session, j.Name).
+			hintf("lonca status lists the sessions")
 	case session.Ended != "":
 		j.denyEnded(session)
 	case session.Parent != "": // an agent chose its directories
 		j.deny("sub_session", "").sayf("session %s was started by another, and runs where that one does", session.ID).
 			hintf("use --session %s", j.root(session).ID)
 	case op.Confined && session.Launch.Isolated:
-		j.deny("isolated", "").sayf("session %s is isolated, and runs only in its box", session.ID).hintf("leave out --confine")
+		j.deny("isolated", "").sayf("session %s is isolated, and runs only in its box", session.ID).
+			hintf("leave out --confine")
 	case !op.Confined && !session.Launch.Isolated && (session.Launch.Confined || session.Box.Used):
-		j.deny("used_outside", "").sayf("session %s has been used outside a box, so it cannot become isolated", session.ID).hintf(another)
+		j.deny("used_outside", "").
+			sayf("session %s has been used outside a box, so it cannot become isolated", session.ID).hintf(another)
 	case op.Confined && !session.Launch.Confined && session.Box.Used:
 		j.deny("used_outside", "").sayf("session %s has been used without lonca run", session.ID).hintf(another)
-	case len(op.Outside) > oplog.MaxOutside || len(op.Hosts) > oplog.MaxOutside || settings.Hosts(op.Hosts).Validate("") != nil:
-		j.deny("bad_launch", "").sayf("the harness's hosts are malformed, or there are more than %d of them or of paths", oplog.MaxOutside)
+	case len(op.Outside) > oplog.MaxOutside || len(op.Hosts) > oplog.MaxOutside ||
+		settings.Hosts(op.Hosts).Validate("") != nil:
+		j.deny("bad_launch", "").
+			sayf("the harness's hosts are malformed, or there are more than %d of them or of paths", oplog.MaxOutside)
 	}
 }
 
@@ -77,11 +84,14 @@ func (s *State) runSession(_ *oplog.Entry, op *oplog.RunSession) {
 		session.Launch.Confined = true
 		return
 	}
-	session.Launch.Isolated, session.Watch.Level, session.Box.Hosts = true, Isolated, sortedSet(session.Box.Hosts, op.Hosts)
+	session.Launch.Isolated = true
+	session.Observation.Level = Isolated
+	session.Box.Hosts = sortedSet(session.Box.Hosts, op.Hosts)
 	// A sub-session can copy whatever is in its parent's workspace.
 	for _, member := range s.Sessions {
 		if s.InBoxOf(member.ID, session.ID) {
-			if member.Box.Outside = sortedSet(member.Box.Outside, op.Outside); len(member.Box.Outside) > oplog.MaxOutside {
+			member.Box.Outside = sortedSet(member.Box.Outside, op.Outside)
+			if len(member.Box.Outside) > oplog.MaxOutside {
 				member.Box.Outside = []oplog.Path{"."}
 			}
 		}
@@ -95,5 +105,5 @@ func (j *judgement) lockSession(op *oplog.LockSession) {
 }
 
 func (s *State) lockSession(_ *oplog.Entry, op *oplog.LockSession) {
-	s.Sessions[op.Session].Watch.lock(true)
+	s.Sessions[op.Session].Observation.lock(true)
 }

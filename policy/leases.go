@@ -15,10 +15,10 @@ const maxLeases = 20_000
 
 var leaseRules = []rule{
 	ruleFor(bySession, (*judgement).acquireLeases, (*State).acquireLeases),
-	ruleFor(bySession, (*judgement).reserveNames, (*State).reserveNames),
+	ruleFor(bySession, (*judgement).insertLeases, (*State).insertLeases),
 	ruleFor(bySession, (*judgement).renewLeases, (*State).renewLeases),
 	ruleFor(bySession, (*judgement).releaseLeases, (*State).releaseLeases),
-	ruleFor(bySession, (*judgement).awaitLeases, (*State).awaitLeases),
+	ruleFor(bySession, (*judgement).registerInterest, (*State).registerInterest),
 	ruleFor(bySession, (*judgement).cancelInterest, (*State).cancelInterest),
 	ruleFor(bySession, (*judgement).negotiate, (*State).negotiate),
 	ruleFor(bySession, (*judgement).heartbeat, (*State).heartbeat).asRoutine(),
@@ -28,10 +28,10 @@ var leaseRules = []rule{
 type Coordination struct {
 	// Interests are in the order in which they are served. Awaited holds the leases that they ask for.
 	Interests []*Interest `json:",omitempty"`
-	Awaited   lease.Table
-	// Gains are the latest landings, and Numbers the latest migrations to land, both oldest first.
-	Gains   []Gain      `json:",omitempty"`
-	Numbers []Migration `json:",omitempty"`
+	Wanted    lease.Table
+	// Landings are the latest landings, and Numbers the latest migrations to land, both oldest first.
+	Landings []RecentLanding `json:",omitempty"`
+	Numbers  []Migration     `json:",omitempty"`
 }
 
 func modeOf(shared bool) lease.Mode {
@@ -58,7 +58,8 @@ func acquired(leases []*lease.Lease) []*lease.Lease {
 
 func (j *judgement) acquireLeases(op *oplog.AcquireLeases) {
 	j.checkLeaseTTL(op.TTL)
-	if j.checkWanted(op.Symbols); j.denied() {
+	j.checkWanted(op.Symbols)
+	if j.denied() {
 		return
 	}
 	for _, wanted := range leasesOn(op.Symbols, j.session.ID, modeOf(op.Shared)) {
@@ -74,7 +75,8 @@ func (s *State) acquireLeases(e *oplog.Entry, op *oplog.AcquireLeases) {
 func (j *judgement) checkWanted(symbols []oplog.Symbol) {
 	j.checkRight(oplog.MayLease)
 	j.checkLeaseRoom(len(symbols))
-	if j.checkSymbols(symbols); !j.denied() {
+	j.checkSymbols(symbols)
+	if !j.denied() {
 		for _, symbol := range symbols {
 			j.checkReach(j.session, symbol)
 		}
@@ -83,7 +85,8 @@ func (j *judgement) checkWanted(symbols []oplog.Symbol) {
 
 func (j *judgement) checkLeaseRoom(more int) {
 	if j.Leases.Count(j.session.ID)+more > maxLeases {
-		j.deny("too_many_leases", "").sayf("a session holds at most %d leases", maxLeases).hintf("release some, or lease whole files")
+		j.deny("too_many_leases", "").sayf("a session holds at most %d leases", maxLeases).
+			hintf("release some, or lease whole files")
 	}
 }
 
@@ -100,11 +103,14 @@ func (j *judgement) checkSymbols(symbols []oplog.Symbol) {
 	}
 	for _, symbol := range symbols {
 		file := symbol.Path().Raw()
-		if len(symbol) > maxLength || oplog.PathOf(file).Symbol(symbol.Name()) != symbol || path.Clean("/"+file) != "/"+file || file == "" {
+		if len(symbol) > maxLength || oplog.PathOf(file).Symbol(symbol.Name()) != symbol ||
+			path.Clean("/"+file) != "/"+file || file == "" {
 			j.deny("bad_symbol", string(symbol)).sayf("%.200q is not a symbol", symbol).
-				hintf("write path or path#Type.method, with the path from the repository's root; lonca symbols FILE lists them")
+				hintf("write path or path#Type.method, with the path from the repository's root; " +
+					"lonca symbols FILE lists them")
 		} else if len(slices.Collect(symbol.Above())) > maxNesting {
-			j.deny("bad_symbol", string(symbol)).sayf("%.200q is nested more than %d deep", symbol, maxNesting).hintf("name what contains it")
+			j.deny("bad_symbol", string(symbol)).sayf("%.200q is nested more than %d deep", symbol, maxNesting).
+				hintf("name what contains it")
 		}
 	}
 }
@@ -118,7 +124,8 @@ func (s *State) leaseTTL() time.Duration {
 // grant puts leases in force. One that takes the place of another keeps its intent, unless given a new one.
 func (s *State) grant(leases []*lease.Lease, intent oplog.Private, ttl oplog.Seconds) {
 	for _, l := range leases {
-		if l.Intent = intent; intent.Seq == 0 {
+		l.Intent = intent
+		if intent.Seq == 0 {
 			if earlier := s.Leases.Find(l.Session, l.Symbol, ""); earlier != nil {
 				l.Intent = earlier.Intent
 			}
@@ -131,7 +138,9 @@ func (s *State) grant(leases []*lease.Lease, intent oplog.Private, ttl oplog.Sec
 
 // startTerm makes l last for ttl, or if that is zero, for as long as its session stays active.
 func (s *State) startTerm(l *lease.Lease, ttl oplog.Seconds) {
-	l.Until, l.Limit, l.Reserved = s.schedule(s.Time.Add(cmp.Or(ttl.Duration(), s.leaseTTL()))), 0, false
+	l.Until = s.schedule(s.Time.Add(cmp.Or(ttl.Duration(), s.leaseTTL())))
+	l.Limit = 0
+	l.Reserved = false
 	if ttl == 0 {
 		l.Limit = s.Time.Add(s.Policy.Settings.Leases.MaxTTL.Duration)
 	}
@@ -147,7 +156,7 @@ func (s *State) term(l *lease.Lease) oplog.Time {
 // term or its session, or when it must go to a session that waits.
 func (s *State) LeaseEnd(l *lease.Lease) oplog.Time {
 	end := min(s.term(l), s.Sessions[l.Session].Expires)
-	for _, awaited := range s.Coordination.Awaited.Conflicts(l) {
+	for _, awaited := range s.Coordination.Wanted.Conflicts(l) {
 		end = min(end, cmp.Or(s.Interest(awaited.Interest).Due, end))
 	}
 	return end
@@ -173,7 +182,8 @@ func (s *State) namedLeases(session oplog.SessionID, symbols []oplog.Symbol) []*
 }
 
 func (j *judgement) checkAcquired(symbols []oplog.Symbol) {
-	if j.checkSymbols(symbols); j.denied() {
+	j.checkSymbols(symbols)
+	if j.denied() {
 		return
 	}
 	for _, symbol := range sortedSet(symbols) {
@@ -185,10 +195,12 @@ func (j *judgement) checkAcquired(symbols []oplog.Symbol) {
 }
 
 func (j *judgement) renewLeases(op *oplog.RenewLeases) {
-	if j.checkLeaseTTL(op.TTL); len(op.Symbols) > 0 {
+	j.checkLeaseTTL(op.TTL)
+	if len(op.Symbols) > 0 {
 		j.checkAcquired(op.Symbols)
 	} else if j.Leases.Count(j.session.ID) == 0 {
-		j.deny("not_held", "").sayf("you have no leases to renew").hintf("lonca events says how any ended; take them again with lonca lease acquire")
+		j.deny("not_held", "").sayf("you have no leases to renew").
+			hintf("lonca events says how any ended; take them again with lonca lease acquire")
 	}
 }
 
@@ -221,7 +233,7 @@ func (s *State) BeatEvery() time.Duration {
 
 // BeatDue reports whether a heartbeat at now would keep anything of a session's alive.
 func (s *State) BeatDue(session *Session, now oplog.Time) bool {
-	holds := s.Leases.Count(session.ID)+s.Coordination.Awaited.Count(session.ID) > 0
+	holds := s.Leases.Count(session.ID)+s.Coordination.Wanted.Count(session.ID) > 0
 	return holds && (!session.Beating || now.Sub(session.Active) >= s.BeatEvery())
 }
 

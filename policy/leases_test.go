@@ -43,7 +43,9 @@ func (s *sim) stayBusy(minutes int, busy ...oplog.Actor) {
 
 func TestDeadAgentsLoseLeasesSoonAndBusyOnesDoNot(t *testing.T) {
 	s := newSim(t)
-	dead, busy, plain := s.start("dead"), s.start("busy"), s.start("plain")
+	dead := s.start("dead")
+	busy := s.start("busy")
+	plain := s.start("plain")
 	s.allow(dead, acquire(total))
 	s.allow(busy, acquire(tax))
 	s.allow(busy, &oplog.AcquireLeases{Symbols: []oplog.Symbol{"b.go"}, TTL: 600})
@@ -64,7 +66,10 @@ func TestDeadAgentsLoseLeasesSoonAndBusyOnesDoNot(t *testing.T) {
 
 func TestWaitersAreServedInOrder(t *testing.T) {
 	s := newSim(t)
-	holder, first, second, poller := s.start("holder"), s.start("first"), s.start("second"), s.start("poller")
+	holder := s.start("holder")
+	first := s.start("first")
+	second := s.start("second")
+	poller := s.start("poller")
 	s.allow(holder, acquire(total))
 	s.allow(first, await(total))
 	s.allow(second, await(total))
@@ -84,7 +89,9 @@ func TestWaitersAreServedInOrder(t *testing.T) {
 
 func TestAWideLeaseDoesNotStarve(t *testing.T) {
 	s := newSim(t)
-	holder, wide, late := s.start("holder"), s.start("wide"), s.start("late")
+	holder := s.start("holder")
+	wide := s.start("wide")
+	late := s.start("late")
 	s.allow(holder, acquire(total))
 	s.allow(wide, await(cart))
 	s.deny("awaited", late, acquire(tax))
@@ -112,7 +119,8 @@ func TestAWideLeaseDoesNotStarve(t *testing.T) {
 
 func TestLeasesStayWhileAChangeAwaitsReview(t *testing.T) {
 	s := newSim(t, "sessions.ttl=100h")
-	author, waiter := s.start("author"), s.start("waiter")
+	author := s.start("author")
+	waiter := s.start("waiter")
 	s.allow(author, acquire(cart))
 	c := s.push(author, s.editing(total))
 	s.allow(waiter, await(total))
@@ -125,7 +133,9 @@ func TestLeasesStayWhileAChangeAwaitsReview(t *testing.T) {
 
 func TestHoldersHearOfChangedSignatures(t *testing.T) {
 	s := newSim(t)
-	author, caller, other := s.start("author"), s.start("caller"), s.start("other")
+	author := s.start("author")
+	caller := s.start("caller")
+	other := s.start("other")
 	s.allow(caller, acquire("order.go"))
 	s.allow(other, acquire(tax))
 	op := s.editing(total)
@@ -140,7 +150,7 @@ func TestHoldersHearOfChangedSignatures(t *testing.T) {
 func TestAnInsertLeaseCoversOnlyAdding(t *testing.T) {
 	s := newSim(t, "leases.on_push=require")
 	ada := s.start("ada")
-	s.allow(ada, &oplog.ReserveNames{Symbols: []oplog.Symbol{tax}})
+	s.allow(ada, &oplog.InsertLeases{Symbols: []oplog.Symbol{tax}})
 	op := s.editing(tax)
 	s.deny("not_leased", ada, op)
 	op.Facts.Files[0].Symbols[0].Edit = oplog.Added
@@ -169,7 +179,8 @@ func TestAPersonsEditIsNeverJoinedByLine(t *testing.T) {
 
 func TestATreeOfSessionsSharesItsLimits(t *testing.T) {
 	s := newSim(t, "sessions.ops_per_minute=3", "sessions.check_time_per_hour=10m", "sessions.max_subsessions=1")
-	parent, other := s.start("parent"), s.start("other")
+	parent := s.start("parent")
+	other := s.start("other")
 	child := s.delegate(parent)
 	s.allow(child, acquire(total))
 	_, another := s.delegation(child, everything)
@@ -178,9 +189,14 @@ func TestATreeOfSessionsSharesItsLimits(t *testing.T) {
 	s.allow(child, &oplog.Heartbeat{})
 	s.pass(time.Minute)
 
-	mine, theirs := s.push(child, s.editing(total)), s.push(other, s.editing(tax))
+	mine := s.push(child, s.editing(total))
+	theirs := s.push(other, s.editing(tax))
 	spend := func(d time.Duration, changes ...oplog.ChangeID) {
-		s.allow(oplog.Actor{}, &oplog.Check{Tree: s.newObject(), Changes: changes, Runs: []oplog.Run{{Sandbox: "test", Millis: d.Milliseconds()}}})
+		s.allow(oplog.Actor{}, &oplog.Check{
+			Tree:    s.newObject(),
+			Changes: changes,
+			Runs:    []oplog.Run{{Sandbox: "test", Millis: d.Milliseconds()}},
+		})
 	}
 	spend(12*time.Minute, mine.ID, theirs.ID)
 	s.allow(parent, s.editing("a.go"))
@@ -240,10 +256,12 @@ func (s *sim) cycle(by oplog.Actor) time.Duration {
 
 // compareCycles times two repositories in turn, and reports their medians and the ratio.
 func compareCycles(b *testing.B, small, large *sim) {
-	inSmall, inLarge := small.start("timed"), large.start("timed")
+	inSmall := small.start("timed")
+	inLarge := large.start("timed")
 	var smalls, larges []time.Duration
 	for b.Loop() {
-		smalls, larges = append(smalls, small.cycle(inSmall)), append(larges, large.cycle(inLarge))
+		smalls = append(smalls, small.cycle(inSmall))
+		larges = append(larges, large.cycle(inLarge))
 	}
 	median := func(times []time.Duration) float64 { return float64(slices.Sorted(slices.Values(times))[len(times)/2]) }
 	b.ReportMetric(0, "ns/op")
@@ -270,7 +288,8 @@ func BenchmarkAcquire(b *testing.B) {
 	compareCycles(b, holding(10), holding(10_000))
 }
 
-// BenchmarkDecideAsTheLogGrows compares a log of about 1,000 entries with one of 200,000, both of sessions that have come, landed changes and gone.
+// BenchmarkDecideAsTheLogGrows compares a log of about 1,000 entries with one of
+// 200,000, both of sessions that have come, landed changes and gone.
 func BenchmarkDecideAsTheLogGrows(b *testing.B) {
 	after := func(entries oplog.Seq) *sim {
 		s := newSim(b, unlimited, "observation.unobserved=allow")

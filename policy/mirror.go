@@ -41,7 +41,8 @@ func (ms Mirrors) Named(name string) (Mirror, bool) {
 func (j *judgement) addMirror(op *oplog.AddMirror) {
 	j.checkName("mirror", op.Name)
 	if _, taken := j.Mirrors.Named(op.Name); taken {
-		j.deny("duplicate_mirror", op.Name).sayf("there is already a mirror %s", op.Name).hintf("give this one another --name, or remove that one")
+		j.deny("duplicate_mirror", op.Name).sayf("there is already a mirror %s", op.Name).
+			hintf("give this one another --name, or remove that one")
 	}
 	if !oplog.ValidBranch(op.Branch) {
 		j.deny("bad_branch", "").sayf("%.80q cannot be the name of a branch", op.Branch)
@@ -50,7 +51,8 @@ func (j *judgement) addMirror(op *oplog.AddMirror) {
 		j.deny("bad_remote", "").sayf("the mirror has no URL")
 	}
 	if len(j.Mirrors) >= maxMirrors {
-		j.deny("too_many_mirrors", "").sayf("a repository has at most %d mirrors", maxMirrors).hintf("remove one with lonca mirror remove")
+		j.deny("too_many_mirrors", "").sayf("a repository has at most %d mirrors", maxMirrors).
+			hintf("remove one with lonca mirror remove")
 	}
 }
 
@@ -86,7 +88,8 @@ func (j *judgement) recoverDaemonKey(op *oplog.RecoverDaemonKey) { j.checkNewDae
 
 // recoverDaemonKey drops the mirrors, or trying a backup out would take them from a daemon that still runs.
 func (s *State) recoverDaemonKey(_ *oplog.Entry, op *oplog.RecoverDaemonKey) {
-	s.DaemonKey, s.Mirrors = op.Key, nil
+	s.DaemonKey = op.Key
+	s.Mirrors = nil
 }
 
 func (j *judgement) checkNewDaemonKey(key ed25519.PublicKey) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/lease"
@@ -38,9 +38,11 @@ type model struct {
 
 func newModel(t *testing.T, seed uint64) *model {
 	return &model{
-		sim:     newSim(t, "sessions.ttl=2h", "leases.on_push="+[]string{"take", "take", "require"}[seed%3]),
-		Rand:    rand.New(rand.NewPCG(seed, 0)),
-		revoked: make(map[oplog.SessionID]bool), approved: make(map[oplog.ChangeID]bool), allowed: make(map[oplog.Kind]int),
+		sim:      newSim(t, "sessions.ttl=2h", "leases.on_push="+[]string{"take", "take", "require"}[seed%3]),
+		Rand:     rand.New(rand.NewPCG(seed, 0)),
+		revoked:  make(map[oplog.SessionID]bool),
+		approved: make(map[oplog.ChangeID]bool),
+		allowed:  make(map[oplog.Kind]int),
 	}
 }
 
@@ -124,7 +126,8 @@ func (m *model) stepSession(by oplog.Actor) {
 	switch n := m.IntN(10); {
 	case n < 7:
 		child, op := m.delegation(by, m.capability())
-		if op.TTL = oplog.Seconds(m.IntN(3) * 1800); m.try(by, op) {
+		op.TTL = oplog.Seconds(m.IntN(3) * 1800)
+		if m.try(by, op) {
 			m.sessions = append(m.sessions, child)
 		}
 	case n < 8:
@@ -137,11 +140,13 @@ func (m *model) stepSession(by oplog.Actor) {
 }
 
 func (m *model) stepLease(by oplog.Actor) {
-	shared, ttl := m.IntN(4) == 0, oplog.Seconds(m.IntN(3)*m.IntN(900))
+	shared := m.IntN(4) == 0
+	ttl := oplog.Seconds(m.IntN(3) * m.IntN(900))
 	move := &oplog.Negotiate{Move: pick(m, []oplog.Move{oplog.Claim, oplog.Split, oplog.Split, oplog.Yield})}
 	if len(m.Coordination.Interests) > 0 && m.IntN(4) > 0 {
 		i := pick(m, m.Coordination.Interests)
-		if move.Interest = i.ID; m.IntN(8) == 0 {
+		move.Interest = i.ID
+		if m.IntN(8) == 0 {
 			by = oplog.Actor{Session: i.Session}
 		}
 	}
@@ -150,9 +155,9 @@ func (m *model) stepLease(by oplog.Actor) {
 	}
 	m.try(by, pick(m, []oplog.Op{
 		&oplog.AcquireLeases{Symbols: m.symbols(), Shared: shared, TTL: ttl}, acquire(m.symbols()...),
-		&oplog.ReserveNames{Symbols: m.symbols(), TTL: ttl}, &oplog.RenewLeases{TTL: ttl},
+		&oplog.InsertLeases{Symbols: m.symbols(), TTL: ttl}, &oplog.RenewLeases{TTL: ttl},
 		release(m.symbols()...), &oplog.ReleaseLeases{All: true},
-		&oplog.AwaitLeases{Symbols: m.symbols(), Shared: shared}, &oplog.CancelInterest{Symbols: m.symbols()},
+		&oplog.RegisterInterest{Symbols: m.symbols(), Shared: shared}, &oplog.CancelInterest{Symbols: m.symbols()},
 		move, move, &oplog.Heartbeat{},
 	}))
 }
@@ -191,11 +196,14 @@ func (m *model) objection(c *policy.Change) string {
 		return "unapproved, or after it had ended"
 	}
 	for _, symbol := range c.Facts.Needs() {
-		if !slices.ContainsFunc(m.Leases.All(), func(l *lease.Lease) bool { return l.Session == c.Session && l.Symbol == symbol }) {
+		if !slices.ContainsFunc(m.Leases.All(), func(l *lease.Lease) bool {
+			return l.Session == c.Session && l.Symbol == symbol
+		}) {
 			return "unleased"
 		}
 		for session := range m.Lineage(m.Sessions[c.Session]) {
-			if m.revoked[session.ID] || !mayChange(session.Capability, symbol) || slices.Contains(session.Capability.Without, oplog.MayPush) {
+			if m.revoked[session.ID] || !mayChange(session.Capability, symbol) ||
+				slices.Contains(session.Capability.Without, oplog.MayPush) {
 				return "without authority"
 			}
 		}
@@ -239,19 +247,21 @@ func (m *model) checkLeases() {
 
 // checkInterests holds that no one waits for nothing.
 func (m *model) checkInterests() {
-	inTheWay, awaited := m.Leases.All(), 0
+	inTheWay := m.Leases.All()
+	awaited := 0
 	for _, i := range m.Coordination.Interests {
 		blocked := false
 		for _, symbol := range i.Symbols {
 			wanted := &lease.Lease{Symbol: symbol, Session: i.Session, Mode: i.Mode}
 			blocked = blocked || slices.ContainsFunc(inTheWay, func(l *lease.Lease) bool { return clash(wanted, l) })
-			inTheWay, awaited = append(inTheWay, wanted), awaited+1
+			inTheWay = append(inTheWay, wanted)
+			awaited++
 		}
 		if !blocked || m.Sessions[i.Session].Ended != "" {
 			m.Fatalf("%+v should have been served or dropped", i)
 		}
 	}
-	if indexed := len(m.Coordination.Awaited.All()); indexed != awaited {
+	if indexed := len(m.Coordination.Wanted.All()); indexed != awaited {
 		m.Fatalf("%d symbols are awaited and %d indexed", awaited, indexed)
 	}
 }
@@ -263,7 +273,9 @@ func (m *model) checkSessions() {
 			continue
 		}
 		own, above := child.Capability, parent.Capability
-		wider := slices.ContainsFunc(modelSymbols, func(s oplog.Symbol) bool { return mayChange(own, s) && !mayChange(above, s) }) ||
+		wider := slices.ContainsFunc(modelSymbols, func(s oplog.Symbol) bool {
+			return mayChange(own, s) && !mayChange(above, s)
+		}) ||
 			slices.ContainsFunc(above.Without, func(r oplog.Right) bool { return !slices.Contains(own.Without, r) }) ||
 			above.MaxFiles != 0 && (own.MaxFiles == 0 || own.MaxFiles > above.MaxFiles)
 		outlives := child.Expires > parent.Expires || parent.Ended != "" && child.Ended == "" ||
@@ -289,7 +301,8 @@ func (m *model) checkReplay() {
 		if again := policy.Decide(replay, policy.Input{Entry: e}); !reflect.DeepEqual(again.Decision, e.Decision) {
 			m.Fatalf("%s\nis now decided as %v", line, again.Decision)
 		}
-		if replay.Apply(e, line); i%200 == 199 {
+		replay.Apply(e, line)
+		if i%200 == 199 {
 			snapshot := m.encode(replay)
 			replay = policy.NewState()
 			m.check(json.Unmarshal(snapshot, replay))

@@ -3,8 +3,8 @@ package policy
 import (
 	"slices"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/policy/lease"
 )
 
@@ -26,12 +26,14 @@ func (j *judgement) negotiate(op *oplog.Negotiate) {
 }
 
 func (j *judgement) checkOpening(symbols []oplog.Symbol) {
-	if j.checkInterest(symbols); j.denied() {
+	j.checkInterest(symbols)
+	if j.denied() {
 		return
 	}
 	claim := &Interest{Session: j.session.ID, Symbols: sortedSet(symbols), Mode: lease.Edit}
 	if len(j.Blocking(claim)) == 0 {
-		j.deny("uncontested", "").sayf("no other session holds %s", text.List(symbols)).hintf("take it with lonca lease acquire")
+		j.deny("uncontested", "").sayf("no other session holds %s", text.List(symbols)).
+			hintf("take it with lonca lease acquire")
 	}
 	if i := j.InterestIn(claim.Session, claim.Symbols[0]); i != nil && slices.Equal(i.Symbols, claim.Symbols) {
 		claim = i
@@ -41,7 +43,8 @@ func (j *judgement) checkOpening(symbols []oplog.Symbol) {
 
 func (j *judgement) checkRounds(i *Interest) {
 	if limit := j.Policy.Settings.Leases.MaxRounds; i.Rounds >= limit {
-		j.deny("no_more_rounds", "").sayf("the negotiation has had its %s (leases.max_rounds)", text.Count(limit, "round")).
+		j.deny("no_more_rounds", "").
+			sayf("the negotiation has had its %s (leases.max_rounds)", text.Count(limit, "round")).
 			hintf("either side can still yield; otherwise the line decides")
 	}
 }
@@ -62,12 +65,14 @@ func (j *judgement) checkMove(i *Interest, op *oplog.Negotiate) {
 			hintf("let it land, or take it back with lonca withdraw")
 	case op.Move == oplog.Split:
 		j.checkLeaseRoom(len(op.Symbols))
-		if j.checkSymbols(op.Symbols); j.denied() {
+		j.checkSymbols(op.Symbols)
+		if j.denied() {
 			return
 		}
 		for _, symbol := range op.Symbols {
 			if partOf(own, symbol) == nil {
-				j.deny("not_contested", string(symbol)).sayf("%.200s is no part of what you hold or claim in negotiation %d", symbol, i.ID).
+				j.deny("not_contested", string(symbol)).
+					sayf("%.200s is no part of what you hold or claim in negotiation %d", symbol, i.ID).
 					hintf("a split names the parts that you keep")
 			}
 		}
@@ -78,7 +83,8 @@ func (j *judgement) checkMove(i *Interest, op *oplog.Negotiate) {
 func partOf(leases []*lease.Lease, symbol oplog.Symbol) *lease.Lease {
 	for _, l := range leases {
 		part := *l
-		if part.Symbol = symbol; l.Covers(&part) {
+		part.Symbol = symbol
+		if l.Covers(&part) {
 			return &part
 		}
 	}
@@ -88,10 +94,18 @@ func partOf(leases []*lease.Lease, symbol oplog.Symbol) *lease.Lease {
 func (s *State) negotiate(e *oplog.Entry, op *oplog.Negotiate) {
 	i := s.Interest(op.Interest)
 	if i == nil {
-		i = s.register(e, op.Symbols, lease.Edit, op.Message)
+		i = s.addInterest(e, op.Symbols, lease.Edit, op.Message)
 	}
 	i.Rounds++
-	news := Event{Kind: EventNegotiation, From: e.By.Session, Interest: i.ID, Move: op.Move, Symbols: i.Symbols, Text: e.Private(op.Message), Until: i.Due}
+	news := Event{
+		Kind:     EventNegotiation,
+		From:     e.By.Session,
+		Interest: i.ID,
+		Move:     op.Move,
+		Symbols:  i.Symbols,
+		Text:     e.Private(op.Message),
+		Until:    i.Due,
+	}
 	if op.Move == oplog.Split {
 		news.Symbols = sortedSet(op.Symbols)
 	}
@@ -110,8 +124,10 @@ func (s *State) concedeClaim(i *Interest, op *oplog.Negotiate) {
 	switch op.Move {
 	case oplog.Split:
 		kept := sortedSet(op.Symbols)
-		s.dropInterests(func(other *Interest) bool { return other != i && other.Session == i.Session && other.namesAny(kept) })
-		s.await(i, kept)
+		s.dropInterests(func(other *Interest) bool {
+			return other != i && other.Session == i.Session && other.namesAny(kept)
+		})
+		s.setInterestSymbols(i, kept)
 	case oplog.Yield:
 		s.dropInterests(func(other *Interest) bool { return other == i })
 	}
@@ -126,7 +142,8 @@ func (s *State) concedeLeases(contested []*lease.Lease, op *oplog.Negotiate) {
 		s.Leases.Remove(l)
 	}
 	for _, symbol := range op.Symbols {
-		if part := partOf(contested, symbol); !slices.ContainsFunc(acquired(s.Leases.Covering(part)), func(l *lease.Lease) bool { return l.Mode == part.Mode }) {
+		if part := partOf(contested, symbol); !slices.ContainsFunc(acquired(s.Leases.Covering(part)),
+			func(l *lease.Lease) bool { return l.Mode == part.Mode }) {
 			s.Leases.Add(part)
 		}
 	}

@@ -22,7 +22,8 @@ func (s *State) TrustedHosts(id oplog.SessionID) settings.Hosts {
 // connect never names the host in a reason, since reasons are public.
 func (j *judgement) connect(op *oplog.Connect) {
 	t, ok := readPayload[oplog.Target](j, op.Target)
-	trusted, network := j.TrustedHosts(j.session.ID), j.Policy.Settings.Network
+	trusted := j.TrustedHosts(j.session.ID)
+	network := j.Policy.Settings.Network
 	if !ok || op.Trusted != trusted.Match(t.Host, t.Port) {
 		j.deny("bad_target", "").sayf("the connection's target is missing, or does not match its entry")
 		return
@@ -42,7 +43,10 @@ func (j *judgement) connect(op *oplog.Connect) {
 	}
 	j.checkSecrets(op.Secrets)
 	j.applySessionRules(j.session, "", "connect", cedar.NewEntityUID("Host", cedar.String(t.Host)), cedar.RecordMap{
-		"host": cedar.String(t.Host), "port": cedar.Long(t.Port), "url": cedar.String(t.URL), "trusted": cedar.Boolean(op.Trusted),
+		"host":    cedar.String(t.Host),
+		"port":    cedar.Long(t.Port),
+		"url":     cedar.String(t.URL),
+		"trusted": cedar.Boolean(op.Trusted),
 	})
 }
 
@@ -57,15 +61,18 @@ func (s *State) connect(e *oplog.Entry, op *oplog.Connect) {
 func IsPublic(address netip.Addr) bool {
 	address = address.Unmap()
 	within := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) }
-	if raw := address.As16(); within("64:ff9b::/96") { // NAT64 leads to the IPv4 address in the last four bytes
+	raw := address.As16()
+	if within("64:ff9b::/96") { // NAT64 leads to the IPv4 address in the last four bytes
 		return IsPublic(netip.AddrFrom4([4]byte(raw[12:])))
 	}
 	if address.Is6() {
 		// The excluded ranges are for protocols, documentation, and tunnels that can lead to any IPv4 address.
-		return within("2000::/3") && !slices.ContainsFunc([]string{"2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20"}, within)
+		return within("2000::/3") &&
+			!slices.ContainsFunc([]string{"2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20"}, within)
 	}
 	return address.IsGlobalUnicast() && !address.IsPrivate() && !slices.ContainsFunc([]string{
-		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
+		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15",
+		"198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
 		"168.63.129.16/32", // Azure's host agent
 	}, within)
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/policy/lease"
 )
 
@@ -43,7 +43,8 @@ func (s *State) migrations(facts *oplog.Facts, edit oplog.Edit) []Migration {
 			if !ok {
 				continue
 			}
-			if dir := oplog.Path(strings.Join(names[:depth], "/")); s.Policy.Settings.Leases.Numbered.Match(dir.Raw()) || len(s.numbersHeld(dir)) > 0 {
+			if dir := oplog.Path(strings.Join(names[:depth],
+				"/")); s.Policy.Settings.Leases.Numbered.Match(dir.Raw()) || len(s.numbersHeld(dir)) > 0 {
 				found = append(found, Migration{Number: dir.Symbol(n.Number), Title: n.Title, File: file.Path})
 				break
 			}
@@ -60,9 +61,13 @@ func (j *judgement) checkNumbers(c *Change) {
 	}
 	landed := j.numbersAfterDeletions(c)
 	for _, m := range added {
-		if at := slices.IndexFunc(landed, func(l Migration) bool { return l.Number == m.Number && l.Title != m.Title }); at >= 0 {
-			j.deny("number_taken", string(m.File)).sayf("%s has the number of %s, which has landed", m.File, landed[at].File).
-				hintf("get a free one with lonca lease number %s, rename the file, and push again", text.Quote(string(m.Number.Path())))
+		if at := slices.IndexFunc(landed, func(l Migration) bool {
+			return l.Number == m.Number && l.Title != m.Title
+		}); at >= 0 {
+			j.deny("number_taken", string(m.File)).
+				sayf("%s has the number of %s, which has landed", m.File, landed[at].File).
+				hintf("get a free one with lonca lease number %s, rename the file, and push again",
+					text.Quote(string(m.Number.Path())))
 		}
 	}
 }
@@ -79,10 +84,12 @@ func (s *State) numbersAfterDeletions(c *Change) []Migration {
 }
 
 func (s *State) rememberNumbers(c *Change) {
-	s.Coordination.Numbers = keepLast(append(s.numbersAfterDeletions(c), s.migrations(c.Facts, oplog.Added)...), maxNumbers)
+	s.Coordination.Numbers = keepLast(append(s.numbersAfterDeletions(c),
+		s.migrations(c.Facts, oplog.Added)...), maxNumbers)
 }
 
-// NextNumber returns the first number in dir that is above highest, and above all that are leased or have lately landed.
+// NextNumber returns the first number in dir that is above highest, and
+// above all that are leased or have lately landed.
 func (s *State) NextNumber(dir oplog.Path, highest uint64) uint64 {
 	for _, l := range s.numbersHeld(dir) {
 		highest = max(highest, lease.Ordinal(l.Symbol.Name()))
@@ -95,7 +102,7 @@ func (s *State) NextNumber(dir oplog.Path, highest uint64) uint64 {
 	return highest + 1
 }
 
-func insertLeases(session oplog.SessionID, op *oplog.ReserveNames) []*lease.Lease {
+func leasesToInsert(session oplog.SessionID, op *oplog.InsertLeases) []*lease.Lease {
 	leases := leasesOn(op.Symbols, session, lease.Insert)
 	if op.Dir != "" {
 		leases = append(leases, numberLease(session, lease.NumberIn(op.Dir, op.Number)))
@@ -103,7 +110,7 @@ func insertLeases(session oplog.SessionID, op *oplog.ReserveNames) []*lease.Leas
 	return leases
 }
 
-func (j *judgement) reserveNames(op *oplog.ReserveNames) {
+func (j *judgement) insertLeases(op *oplog.InsertLeases) {
 	j.checkLeaseTTL(op.TTL)
 	if op.Dir == "" || len(op.Symbols) > 0 {
 		j.checkWanted(op.Symbols)
@@ -118,13 +125,14 @@ func (j *judgement) reserveNames(op *oplog.ReserveNames) {
 		return
 	}
 	for _, symbol := range op.Existing {
-		j.deny("exists", string(symbol)).sayf("%s is already on trunk", symbol).hintf("run lonca sync to see it; choose another name, or lease it for editing")
+		j.deny("exists", string(symbol)).sayf("%s is already on trunk", symbol).
+			hintf("run lonca sync to see it; choose another name, or lease it for editing")
 	}
-	for _, wanted := range insertLeases(j.session.ID, op) {
+	for _, wanted := range leasesToInsert(j.session.ID, op) {
 		j.checkFree(wanted)
 	}
 }
 
-func (s *State) reserveNames(e *oplog.Entry, op *oplog.ReserveNames) {
-	s.grant(insertLeases(e.By.Session, op), e.Private(op.Intent), op.TTL)
+func (s *State) insertLeases(e *oplog.Entry, op *oplog.InsertLeases) {
+	s.grant(leasesToInsert(e.By.Session, op), e.Private(op.Intent), op.TTL)
 }

@@ -28,8 +28,8 @@ func (l Level) proves() bool { return l == HooksSandbox || l == Isolated }
 // MaxWritten bounds the files remembered of one session. Further ones count as unobserved.
 const MaxWritten = 20000
 
-// Watch is what has been seen of a session.
-type Watch struct {
+// Observation is what has been seen of a session.
+type Observation struct {
 	Level Level
 	// Taint is the first outside text that the session took in.
 	Taint Taint `json:",omitzero"`
@@ -54,9 +54,9 @@ type Taint struct {
 	Seq    oplog.Seq
 }
 
-// Seen is what had been seen of a session when it pushed. A change is judged
+// Observed is what had been seen of a session when it pushed. A change is judged
 // by it, since nothing later can have shaped its content.
-type Seen struct {
+type Observed struct {
 	Level   Level
 	Tainted bool
 	// Source is that of the taint.
@@ -65,37 +65,38 @@ type Seen struct {
 	Unwritten []oplog.Path `json:",omitempty"`
 }
 
-func newWatch(launch oplog.Launch) Watch {
+func newObservation(launch oplog.Launch) Observation {
 	if launch.Isolated {
-		return Watch{Level: Isolated}
+		return Observation{Level: Isolated}
 	}
-	return Watch{Level: Unobserved, Expected: launch.Harness != ""}
+	return Observation{Level: Unobserved, Expected: launch.Harness != ""}
 }
 
 // inherit returns the watch of a new sub-session, whose own hooks have yet to be heard from.
-func (w *Watch) inherit() Watch {
-	child := Watch{Level: w.Level, Taint: w.Taint, Expected: w.Expected, Unhooked: w.Unhooked}
-	child.grade()
+func (w *Observation) inherit() Observation {
+	child := Observation{Level: w.Level, Taint: w.Taint, Expected: w.Expected, Unhooked: w.Unhooked}
+	child.setLevel()
 	return child
 }
 
 // Tainted reports whether the session has taken in text from outside.
-func (w *Watch) Tainted() bool { return w.Taint.Seq != 0 }
+func (w *Observation) Tainted() bool { return w.Taint.Seq != 0 }
 
 // lock records whether the hooks and the sandbox are out of the agent's reach.
 // While they are, a session whose hooks report is at HooksSandbox.
-func (w *Watch) lock(locked bool) {
+func (w *Observation) lock(locked bool) {
 	w.Locked = locked
-	w.grade()
+	w.setLevel()
 }
 
-// hear notes a hook event.
-func (w *Watch) hear() {
-	w.Expected, w.Hooked = true, true
-	w.grade()
+// noteHook notes a hook event.
+func (w *Observation) noteHook() {
+	w.Expected = true
+	w.Hooked = true
+	w.setLevel()
 }
 
-func (w *Watch) grade() {
+func (w *Observation) setLevel() {
 	switch {
 	case w.Level == Isolated:
 	case !w.Hooked || w.Unhooked:
@@ -107,7 +108,7 @@ func (w *Watch) grade() {
 	}
 }
 
-func (w *Watch) wrote(files []oplog.Path) {
+func (w *Observation) wrote(files []oplog.Path) {
 	for _, file := range files[:min(len(files), MaxWritten-len(w.Written))] {
 		if w.Written == nil {
 			w.Written = make(map[oplog.Path]bool)
@@ -121,19 +122,19 @@ func (s *State) taint(session *Session, source string) {
 	if session.Launch.Isolated { // all the sessions of one box share its files
 		session = s.root(session)
 	}
-	if session.Watch.Tainted() {
+	if session.Observation.Tainted() {
 		return
 	}
 	for member := range s.Subtree(session) {
-		if !member.Watch.Tainted() {
-			member.Watch.Taint = Taint{Source: source, Seq: s.Head.Seq}
+		if !member.Observation.Tainted() {
+			member.Observation.Taint = Taint{Source: source, Seq: s.Head.Seq}
 		}
 	}
 }
 
-// seen returns how the session stands toward the given files.
-func (w *Watch) seen(facts *oplog.Facts) Seen {
-	seen := Seen{Level: w.Level, Tainted: w.Tainted(), Source: w.Taint.Source}
+// observed returns how the session stands toward the given files.
+func (w *Observation) observed(facts *oplog.Facts) Observed {
+	seen := Observed{Level: w.Level, Tainted: w.Tainted(), Source: w.Taint.Source}
 	if !w.Expected || w.Level == Isolated {
 		return seen
 	}
@@ -146,7 +147,7 @@ func (w *Watch) seen(facts *oplog.Facts) Seen {
 }
 
 func (j *judgement) judgeObservation(c *Change) {
-	rules, level := j.Policy.Settings.Observation, c.Seen.Level
+	rules, level := j.Policy.Settings.Observation, c.Observed.Level
 	switch {
 	case level.proves() || rules.Unobserved == settings.Allow:
 	case level == Unobserved:
@@ -154,7 +155,7 @@ func (j *judgement) judgeObservation(c *Change) {
 	case rules.EditableHooks != settings.Allow:
 		j.escalate("editable_hooks", "", 1).sayf("the agent could edit its hooks, so a person reviews its changes")
 	}
-	for _, file := range c.Seen.Unwritten {
+	for _, file := range c.Observed.Unwritten {
 		j.escalate("unobserved_write", string(file), 1).sayf("no observed tool wrote %s", file)
 	}
 	if level.proves() || rules.UnobservedCritical == settings.Escalate {

@@ -14,15 +14,17 @@ import (
 func TestLevelsProveWhatTheyClaim(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		isolated := rapid.Bool().Draw(t, "isolated")
-		session := &Session{ID: "a", Watch: newWatch(oplog.Launch{Harness: "any", Isolated: isolated})}
-		s, e := NewState(), &oplog.Entry{By: oplog.Actor{Session: session.ID}}
-		s.Sessions[session.ID], s.Head.Seq = session, 1
+		session := &Session{ID: "a", Observation: newObservation(oplog.Launch{Harness: "any", Isolated: isolated})}
+		s := NewState()
+		e := &oplog.Entry{By: oplog.Actor{Session: session.ID}}
+		s.Sessions[session.ID] = session
+		s.Head.Seq = 1
 		var heard, locked, unhooked, tainted bool
 		var announced int
 		t.Repeat(map[string]func(*rapid.T){
 			"lock": func(t *rapid.T) {
 				locked = rapid.Bool().Draw(t, "locked")
-				session.Watch.lock(locked)
+				session.Observation.lock(locked)
 			},
 			"fetch": func(*rapid.T) {
 				s.toolCall(e, &oplog.ToolCall{Taint: "web"})
@@ -41,15 +43,18 @@ func TestLevelsProveWhatTheyClaim(t *testing.T) {
 				heard = true
 			},
 			"": func(t *rapid.T) {
-				w, child := session.Watch, session.Watch.inherit()
-				if w.Level.proves() != (isolated || heard && locked && !unhooked) || (w.Level == Unobserved) != (!isolated && (!heard || unhooked)) {
+				w := session.Observation
+				child := session.Observation.inherit()
+				if w.Level.proves() != (isolated || heard && locked && !unhooked) ||
+					(w.Level == Unobserved) != (!isolated && (!heard || unhooked)) {
 					t.Fatalf("the level is %s", w.Level)
 				}
 				if w.Tainted() != tainted || child.Tainted() != tainted || child.Level.proves() != isolated {
 					t.Fatalf("the session has %+v, and a child would have %+v", w, child)
 				}
-				var restored Watch
-				if saved, _ := json.Marshal(w); json.Unmarshal(saved, &restored) != nil || !reflect.DeepEqual(w, restored) {
+				var restored Observation
+				if saved, _ := json.Marshal(w); json.Unmarshal(saved, &restored) != nil ||
+					!reflect.DeepEqual(w, restored) {
 					t.Fatalf("%+v does not survive JSON", w)
 				}
 			},

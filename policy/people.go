@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/sshsig"
+	"lonca.dev/lonca/internal/oplog/sshsig"
 )
 
 var peopleRules = []rule{
@@ -96,7 +96,8 @@ func (j *judgement) enrol(op *oplog.Enrol) {
 		j.deny("name_taken", op.Name).sayf("%s is enrolled already", op.Name).
 			hintf("they change their key with lonca people rotate; if it is lost, revoke them and enrol them again")
 	case !known && len(j.People) >= maxPeople:
-		j.deny("too_many_people", "").sayf("a repository has at most %d people", maxPeople).hintf("revoke those who have left")
+		j.deny("too_many_people", "").sayf("a repository has at most %d people", maxPeople).
+			hintf("revoke those who have left")
 	}
 }
 
@@ -106,10 +107,12 @@ func (s *State) enrol(e *oplog.Entry, op *oplog.Enrol) {
 }
 
 func (j *judgement) rotateKey(op *oplog.RotateKey) {
-	if j.checkCredential(op.Credential); j.denied() {
+	j.checkCredential(op.Credential)
+	if j.denied() {
 		return
 	}
-	if err := sshsig.Verify(op.Key, oplog.Namespace, op.Statement(j.Genesis, j.person.Name), op.Possession); err != nil {
+	if err := sshsig.Verify(op.Key, oplog.Namespace, op.Statement(j.Genesis, j.person.Name),
+		op.Possession); err != nil {
 		j.deny("lockout", "").sayf("the new key has not shown that it can sign: %v", err).hintf("your key is unchanged")
 	}
 }
@@ -122,7 +125,8 @@ func (s *State) rotateKey(e *oplog.Entry, op *oplog.RotateKey) {
 func (j *judgement) revokePerson(op *oplog.RevokePerson) {
 	switch p := j.People[op.Name]; {
 	case p == nil || p.IsRecovery():
-		j.deny("unknown_person", "").sayf("%.80q is not enrolled in %s", op.Name, j.Name).hintf("lonca people list shows who is")
+		j.deny("unknown_person", "").sayf("%.80q is not enrolled in %s", op.Name, j.Name).
+			hintf("lonca people list shows who is")
 	case p == j.person:
 		j.deny("lockout", "").sayf("you cannot revoke yourself, since that could leave no one who can sign").
 			hintf("ask another person to, or change your key with lonca people rotate")
@@ -149,7 +153,7 @@ func (s *State) dismiss(e *oplog.Entry, name string) {
 		} else if i := slices.Index(c.Approvers, name); i >= 0 {
 			// Copies of c outside the sequencer share the old list.
 			c.Approvers = slices.Concat(c.Approvers[:i], c.Approvers[i+1:])
-			s.settle(c)
+			c.settle()
 		}
 	}
 }
@@ -160,19 +164,22 @@ func (s *State) setRecovery(e *oplog.Entry, op *oplog.SetRecovery) {
 	next := newPerson(e, oplog.Recovery, oplog.Credential{Key: op.Key})
 	if current := s.RecoveryAt(e.Time); current != nil && e.By.Person != oplog.Recovery {
 		next.Since = e.Time.Add(recoveryDelay)
-		current.Successor, next = next, current
+		current.Successor = next
+		next = current
 	}
 	s.People[oplog.Recovery] = next
 }
 
 func (j *judgement) checkPersonName(name string) {
-	if j.checkName("person", name); name == oplog.Recovery {
+	j.checkName("person", name)
+	if name == oplog.Recovery {
 		j.deny("bad_name", "person").sayf("the name %s is kept for the recovery key", name).hintf("choose another")
 	}
 }
 
 func (j *judgement) checkCredential(c oplog.Credential) {
-	if j.checkNewKey(c.Key); !j.denied() && j.lacksPresence(c) {
+	j.checkNewKey(c.Key)
+	if !j.denied() && j.lacksPresence(c) {
 		j.deny("needs_presence", "").sayf("the new key signs without a touch, and people.require_presence is on").
 			hintf("use --security-key or --secure-enclave")
 	}
@@ -182,9 +189,13 @@ func (j *judgement) checkCredential(c oplog.Credential) {
 func (j *judgement) checkNewKey(key string) {
 	if err := sshsig.CheckKey(key); err != nil {
 		j.deny("bad_key", "").sayf("%v", err).hintf("make one with ssh-keygen -t ed25519")
-	} else if p := j.findPerson(func(p *Person) bool { return p.Key == key || p.Successor != nil && p.Successor.Key == key }); p != nil {
+	} else if p := j.findPerson(func(p *Person) bool {
+		return p.Key == key ||
+			p.Successor != nil && p.Successor.Key == key
+	}); p != nil {
 		j.deny("key_taken", p.Name).sayf("that key is already enrolled, as %s", p.Name).hintf("give another key")
 	} else if session := j.Doors.Keys[key]; session != "" {
-		j.deny("key_taken", string(session)).sayf("that key is an agent's, of session %s", session).hintf("give another key")
+		j.deny("key_taken", string(session)).sayf("that key is an agent's, of session %s", session).
+			hintf("give another key")
 	}
 }

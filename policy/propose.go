@@ -3,18 +3,20 @@ package policy
 import (
 	"cmp"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/policy/settings"
 )
 
 func (j *judgement) propose(op *oplog.Propose) {
-	if j.checkSecrets(op.Secrets); j.denied() {
+	j.checkSecrets(op.Secrets)
+	if j.denied() {
 		return
 	}
 	c := j.newChange(j.entry, op)
 	if len(c.Facts.Files) == 0 {
-		j.deny("no_change", "").sayf("the pushed commits change nothing on trunk").hintf("run git pull to see where trunk is")
+		j.deny("no_change", "").sayf("the pushed commits change nothing on trunk").
+			hintf("run git pull to see where trunk is")
 	}
 	if c.Facts.Base.IsZero() && !j.Trunk.IsZero() {
 		j.deny("unrelated_history", "").sayf("the pushed commits share no history with trunk").
@@ -81,7 +83,8 @@ func (j *judgement) checkEmails(c *Change) {
 		} else if c.Session != "" && email != oplog.AgentEmail(c.Agent) {
 			j.deny("foreign_author", email).
 				sayf("a pushed commit is by <%s>, and this session commits as <%s>", email, oplog.AgentEmail(c.Agent)).
-				hintf("another's change must land first; for your own, unset GIT_AUTHOR_EMAIL and GIT_COMMITTER_EMAIL and run\n"+
+				hintf("another's change must land first; for your own, "+
+					"unset GIT_AUTHOR_EMAIL and GIT_COMMITTER_EMAIL and run\n"+
 					"git rebase origin/%s --exec 'git commit --amend --reset-author --no-edit'", j.Branch)
 		}
 	}
@@ -91,7 +94,8 @@ func (j *judgement) checkLeases(c *Change) {
 	for _, wanted := range j.leasesFor(c) {
 		j.checkFree(wanted)
 		if j.Policy.Settings.Leases.OnPush == settings.Require && !j.Leases.Holds(wanted) {
-			j.deny("not_leased", string(wanted.Symbol)).sayf("%s is not leased to you, and the policy requires it", wanted.Symbol).
+			j.deny("not_leased", string(wanted.Symbol)).
+				sayf("%s is not leased to you, and the policy requires it", wanted.Symbol).
 				hintf("run lonca lease acquire %s, then push again", text.Quote(string(wanted.Symbol)))
 		}
 	}

@@ -30,7 +30,9 @@ func lastMinute(recent []oplog.Time, now oplog.Time) []oplog.Time {
 
 // lastHour returns the charges that are less than an hour before now.
 func lastHour(charges []Charge, now oplog.Time) []Charge {
-	first, _ := slices.BinarySearchFunc(charges, now.Add(-time.Hour)+1, func(c Charge, t oplog.Time) int { return cmp.Compare(c.At, t) })
+	first, _ := slices.BinarySearchFunc(charges, now.Add(-time.Hour)+1, func(c Charge, t oplog.Time) int {
+		return cmp.Compare(c.At, t)
+	})
 	return charges[first:]
 }
 
@@ -47,7 +49,8 @@ func (j *judgement) waitUntil(t oplog.Time) time.Duration {
 func (j *judgement) checkRate() {
 	limit := j.Policy.Settings.Sessions.OpsPerMinute
 	if recent := lastMinute(j.root(j.session).Usage.Ops, j.entry.Time); len(recent) >= limit && isMetered(j.entry.Op) {
-		j.deny("rate_limited", "").sayf("the session has used its %d operations a minute (sessions.ops_per_minute)", limit).
+		j.deny("rate_limited", "").
+			sayf("the session has used its %d operations a minute (sessions.ops_per_minute)", limit).
 			hintf("retry in %s", j.waitUntil(recent[len(recent)-limit].Add(time.Minute)))
 	}
 }
@@ -72,8 +75,10 @@ func (j *judgement) checkQuota() {
 	quota := j.Policy.Settings.Sessions.CheckTimePerHour.Duration
 	var spent time.Duration
 	for _, charge := range slices.Backward(lastHour(j.root(j.session).Usage.Checks, j.entry.Time)) {
-		if spent += charge.Spent; quota > 0 && spent >= quota {
-			j.deny("over_quota", "").sayf("the session has used its %s of checks an hour (sessions.check_time_per_hour)", quota).
+		spent += charge.Spent
+		if quota > 0 && spent >= quota {
+			j.deny("over_quota", "").
+				sayf("the session has used its %s of checks an hour (sessions.check_time_per_hour)", quota).
 				hintf("run the checks in your workspace, and push again in %s", j.waitUntil(charge.At.Add(time.Hour)))
 			return
 		}
@@ -89,7 +94,8 @@ func (s *State) chargeChecks(op *oplog.Check) {
 	for _, id := range op.Changes {
 		if c := s.Changes[id]; c != nil && s.Sessions[c.Session] != nil {
 			usage := &s.root(s.Sessions[c.Session]).Usage
-			usage.Checks = append(lastHour(usage.Checks, s.Time), Charge{At: s.Time, Spent: spent / time.Duration(len(op.Changes))})
+			usage.Checks = append(lastHour(usage.Checks, s.Time),
+				Charge{At: s.Time, Spent: spent / time.Duration(len(op.Changes))})
 		}
 	}
 }

@@ -2,8 +2,8 @@ package policy
 
 import "lonca.dev/lonca/internal/oplog"
 
-// Barred returns why an actor may not read at now, or nothing if it may. Reads are not logged.
-func (s *State) Barred(by oplog.Actor, now oplog.Time) []oplog.Note {
+// WhyNotRead returns why an actor may not read at now, or nothing if it may. Reads are not logged.
+func (s *State) WhyNotRead(by oplog.Actor, now oplog.Time) []oplog.Note {
 	if by.Session == "" {
 		return nil
 	}
@@ -12,9 +12,11 @@ func (s *State) Barred(by oplog.Actor, now oplog.Time) []oplog.Note {
 	return j.ruling().Notes
 }
 
-// Standing reports whether a live session holds a symbol that it would change, and
+// Availability reports whether a live session holds a symbol that it would change, and
 // returns why it could not take it at now, or nothing if it could.
-func (s *State) Standing(session *Session, symbol oplog.Symbol, now oplog.Time) (held bool, obstacles []oplog.Note) {
+func (s *State) Availability(
+	session *Session, symbol oplog.Symbol, now oplog.Time,
+) (held bool, obstacles []oplog.Note) {
 	j := &judgement{State: s, entry: &oplog.Entry{Time: now}, session: session}
 	j.checkTake([]oplog.Symbol{symbol})
 	return s.Leases.Holds(s.touching(session.ID, symbol, oplog.Added)), j.ruling().Notes

@@ -1,12 +1,15 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 
-	"lonca.dev/lonca/internal/glob"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/rules"
 	"lonca.dev/lonca/policy/settings"
@@ -18,6 +21,8 @@ var repoRules = []rule{
 	ruleFor(byPerson, (*judgement).login, (*State).login),
 	ruleFor(byDaemon, (*judgement).expire, (*State).expire),
 }
+
+const reasonBadPolicy = "bad_policy"
 
 // Policy is the policy in effect.
 type Policy struct {
@@ -99,7 +104,11 @@ func (j *judgement) genesis(op *oplog.Genesis) {
 }
 
 func (s *State) genesis(e *oplog.Entry, op *oplog.Genesis) {
-	s.Genesis, s.Name, s.Branch, s.Trunk, s.DaemonKey = s.Head.Hash, op.Name, op.Branch, op.Import, op.DaemonKey
+	s.Genesis = s.Head.Hash
+	s.Name = op.Name
+	s.Branch = op.Branch
+	s.Trunk = op.Import
+	s.DaemonKey = op.DaemonKey
 	s.People[e.By.Person] = founder(e, op)
 	s.adopt(e, op.Policy)
 }
@@ -108,8 +117,10 @@ func (j *judgement) setPolicy(op *oplog.SetPolicy) {
 	if op.Replaces != j.Policy.Commit {
 		j.deny("policy_moved", "").sayf("the policy changed while you were editing it").hintf("run the command again")
 	}
-	if j.checkPolicy(op.Policy); op.Invalid != "" && !j.denied() {
-		j.deny("invalid_rules", "").sayf("%s", op.Invalid).hintf("the policy in effect is unchanged; lonca policy schema prints what rules can use")
+	j.checkPolicy(op.Policy)
+	if op.Invalid != "" && !j.denied() {
+		j.deny("invalid_rules", "").sayf("%s", cmp.Or(string(j.payload(op.Detail)), "the rules do not fit the schema")).
+			hintf("the policy in effect is unchanged; lonca policy schema prints what rules can use")
 	}
 }
 
@@ -117,11 +128,17 @@ func (s *State) setPolicy(e *oplog.Entry, op *oplog.SetPolicy) { s.adopt(e, op.P
 
 func (j *judgement) checkPolicy(files oplog.PolicyFiles) {
 	p, err := Compile(files)
+	if err == nil && slices.Contains(j.entry.Decision.Reasons, reasonBadPolicy) {
+		// This is a replay, by a release that knows a setting or a value which the daemon did not.
+		err = errors.New("the release that decided on it could not read it")
+	}
 	if err != nil {
-		j.deny("bad_policy", "").sayf("%v", err).hintf("the policy in effect is unchanged; see it with lonca policy show")
+		j.deny(reasonBadPolicy, "").sayf("%v", err).
+			hintf("the policy in effect is unchanged; see it with lonca policy show")
 	} else if p.Settings.People.RequirePresence && !ProvesPresence(j.person.Credential) {
 		j.deny("lockout", "").sayf("people.require_presence would lock you out, since your key signs without a touch").
-			hintf("use a key that needs one (--security-key or --secure-enclave, on lonca people rotate or lonca init),\nor add people.require_presence=false")
+			hintf("use a key that needs one (--security-key or --secure-enclave, " +
+				"on lonca people rotate or lonca init),\nor add people.require_presence=false")
 	}
 }
 

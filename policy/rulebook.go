@@ -30,7 +30,7 @@ type rule struct {
 }
 
 var rulebook = indexRules(slices.Concat(repoRules, sessionRules, leaseRules, changeRules, peopleRules,
-	incidentRules, toolRules, isolationRules, doorRules, mirrorRules))
+	incidentRules, toolRules, boxRules, doorRules, mirrorRules))
 
 func indexRules(rules []rule) map[oplog.Kind]rule {
 	index := make(map[oplog.Kind]rule, len(rules))

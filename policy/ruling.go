@@ -66,12 +66,16 @@ func (j *judgement) ruling() Ruling {
 	notes := j.reports
 	switch {
 	case j.denied():
-		r.Verdict, notes = oplog.Deny, j.denials
+		r.Verdict = oplog.Deny
+		notes = j.denials
 	case len(j.escalations) > 0:
-		r.Verdict, r.Approvals, notes = oplog.Escalate, j.approvals, slices.Concat(j.escalations, j.reports)
+		r.Verdict = oplog.Escalate
+		r.Approvals = j.approvals
+		notes = slices.Concat(j.escalations, j.reports)
 	}
 	for _, n := range notes[:min(len(notes), maxReasons)] {
-		r.Reasons, r.Notes = append(r.Reasons, n.Reason), append(r.Notes, oplog.Note(*n))
+		r.Reasons = append(r.Reasons, n.Reason)
+		r.Notes = append(r.Notes, oplog.Note(*n))
 	}
 	return r
 }

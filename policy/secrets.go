@@ -14,9 +14,11 @@ func (j *judgement) checkSecrets(found []oplog.Secret) {
 		}
 		remedy := "leave it out and try again"
 		if !s.Commit.IsZero() {
-			remedy = "take it out of every commit that has it (git commit --amend, or git rebase -i): a later commit that removes it is not enough"
+			remedy = "take it out of every commit that has it (git commit --amend, or git rebase -i): " +
+				"a later commit that removes it is not enough"
 		}
-		j.deny("secret", s.Fingerprint).sayf("a secret (rule %s, fingerprint %s) is in %s", s.Rule, s.Fingerprint, placeOf(s)).
+		j.deny("secret", s.Fingerprint).
+			sayf("a secret (rule %s, fingerprint %s) is in %s", s.Rule, s.Fingerprint, placeOf(s)).
 			hintf("%s\nif it is no secret, a person runs: lonca secrets allow FINGERPRINT", remedy)
 	}
 }
@@ -39,7 +41,8 @@ func placeOf(s oplog.Secret) string {
 }
 
 func (j *judgement) refuseSecret(op *oplog.RefuseSecret) {
-	if j.checkSecrets(op.Secrets); !j.denied() {
+	j.checkSecrets(op.Secrets)
+	if !j.denied() {
 		j.deny("policy_moved", "").sayf("the policy on secrets changed meanwhile").hintf("run the command again")
 	}
 }

@@ -24,17 +24,17 @@ type Session struct {
 	Children []oplog.SessionID `json:",omitempty"`
 	Agent    string
 	// Task is a person's words, which a sub-session inherits. Brief is its parent's.
-	Task       string
-	Brief      oplog.Private `json:",omitzero"`
-	Token      oplog.Digest
-	StartedBy  string
-	Started    oplog.Time
-	Expires    oplog.Time
-	Capability oplog.Capability
-	Launch     oplog.Launch
-	Places     oplog.Private
-	Watch      Watch
-	Box        Box `json:",omitzero"`
+	Task        string
+	Brief       oplog.Private `json:",omitzero"`
+	Token       oplog.Digest
+	StartedBy   string
+	Started     oplog.Time
+	Expires     oplog.Time
+	Capability  oplog.Capability
+	Launch      oplog.Launch
+	Places      oplog.Private
+	Observation Observation
+	Box         Box `json:",omitzero"`
 	// KeyBoundBy is the person who last bound an SSH key to it.
 	KeyBoundBy string `json:",omitempty"`
 	// Ended says how the session ended, and is empty while it lives.
@@ -83,7 +83,8 @@ func (j *judgement) checkSession(id oplog.SessionID) {
 }
 
 func (j *judgement) denyEnded(session *Session) {
-	j.deny("session_"+string(session.Ended), "").sayf("session %s is %s, since %s", session.ID, session.Ended, session.EndedAt).
+	j.deny("session_"+string(session.Ended), "").
+		sayf("session %s is %s, since %s", session.ID, session.Ended, session.EndedAt).
 		hintf("a person can start another with lonca session start")
 }
 
@@ -91,7 +92,8 @@ func (j *judgement) startSessions(op *oplog.StartSessions) {
 	const maxTask = 500
 	j.checkNewSessions(op.Sessions)
 	if len(op.Task) > maxTask {
-		j.deny("bad_task", "").sayf("the task is longer than %d bytes", maxTask).hintf("name the task here, and give the agent its details in the prompt")
+		j.deny("bad_task", "").sayf("the task is longer than %d bytes", maxTask).
+			hintf("name the task here, and give the agent its details in the prompt")
 	}
 	j.checkCapability(op.Capability)
 	j.checkTTL(op.TTL, j.Policy.Settings.Sessions.MaxTTL.Duration, "sessions.max_ttl")
@@ -109,7 +111,8 @@ func (j *judgement) checkNewSessions(sessions []oplog.NewSession) {
 		j.checkName("agent", s.Agent)
 		id := oplog.SessionOf(s.Token)
 		if j.Sessions[id] != nil || seen[id] {
-			j.deny("duplicate_session", string(id)).sayf("there is already a session %s", id).hintf("run the command again")
+			j.deny("duplicate_session", string(id)).sayf("there is already a session %s", id).
+				hintf("run the command again")
 		}
 		// The log shows the hash of a person's token. A session that had it would take over what they ask.
 		if j.reader(s.Token) != nil {
@@ -135,15 +138,20 @@ func (s *State) startSessions(e *oplog.Entry, op *oplog.StartSessions) {
 	for _, n := range op.Sessions {
 		s.addSession(e, n, &Session{
 			Task: op.Task, StartedBy: e.By.Person, Expires: e.Time.Add(s.sessionTTL(op.TTL)),
-			Capability: op.Capability, Launch: op.Launch, Watch: newWatch(op.Launch),
+			Capability: op.Capability, Launch: op.Launch, Observation: newObservation(op.Launch),
 		})
 	}
 }
 
 // addSession gives session the identity n, and starts it.
 func (s *State) addSession(e *oplog.Entry, n oplog.NewSession, session *Session) {
-	session.ID, session.Agent, session.Token, session.Places = oplog.SessionOf(n.Token), n.Agent, n.Token, e.Private(n.Places)
-	session.Started, session.Active, session.Expires = e.Time, e.Time, s.schedule(session.Expires)
+	session.ID = oplog.SessionOf(n.Token)
+	session.Agent = n.Agent
+	session.Token = n.Token
+	session.Places = e.Private(n.Places)
+	session.Started = e.Time
+	session.Active = e.Time
+	session.Expires = s.schedule(session.Expires)
 	s.Sessions[session.ID] = session
 }
 
@@ -168,10 +176,12 @@ func (j *judgement) extendSession(op *oplog.ExtendSession) {
 	}
 	expires := j.entry.Time.Add(j.sessionTTL(op.TTL))
 	if expires <= session.Expires {
-		j.deny("not_longer", "").sayf("session %s already lasts until %s", session.ID, session.Expires).hintf("--ttl counts from now: give a longer one")
+		j.deny("not_longer", "").sayf("session %s already lasts until %s", session.ID, session.Expires).
+			hintf("--ttl counts from now: give a longer one")
 	}
 	if parent := j.Sessions[session.Parent]; parent != nil && expires > parent.Expires {
-		j.deny("wider", "ttl").sayf("session %s cannot outlast its parent, which ends at %s", session.ID, parent.Expires).
+		j.deny("wider", "ttl").
+			sayf("session %s cannot outlast its parent, which ends at %s", session.ID, parent.Expires).
 			hintf("first run lonca session extend %s", parent.ID)
 	}
 }
@@ -179,8 +189,10 @@ func (j *judgement) extendSession(op *oplog.ExtendSession) {
 // extendSession takes along the live descendants that were to last as long as the session.
 func (s *State) extendSession(e *oplog.Entry, op *oplog.ExtendSession) {
 	session := s.Sessions[op.Session]
-	was, expires := session.Expires, s.schedule(e.Time.Add(s.sessionTTL(op.TTL)))
-	session.Ended, session.EndedAt = "", 0
+	was := session.Expires
+	expires := s.schedule(e.Time.Add(s.sessionTTL(op.TTL)))
+	session.Ended = ""
+	session.EndedAt = 0
 	for member := range s.Subtree(session) {
 		if member.Ended == "" && member.Expires == was {
 			member.Expires = expires
@@ -189,8 +201,10 @@ func (s *State) extendSession(e *oplog.Entry, op *oplog.ExtendSession) {
 }
 
 func (j *judgement) revokeSession(op *oplog.RevokeSession) {
-	if j.namedSession(op.Session) != nil && j.session != nil && !j.answersFor(j.session, j.Sessions[op.Session].Parent) {
-		j.deny("not_yours", string(op.Session)).sayf("session %s is not a sub-session of yours", op.Session).hintf("ask a person to revoke it")
+	if j.namedSession(op.Session) != nil && j.session != nil &&
+		!j.answersFor(j.session, j.Sessions[op.Session].Parent) {
+		j.deny("not_yours", string(op.Session)).sayf("session %s is not a sub-session of yours", op.Session).
+			hintf("ask a person to revoke it")
 	}
 }
 
@@ -213,7 +227,9 @@ func (s *State) revokeSession(e *oplog.Entry, op *oplog.RevokeSession) {
 // endSession leaves the session's change, and the leases that it took, to their own end.
 // The caller serves the interests.
 func (s *State) endSession(session *Session, how Ending) {
-	session.Ended, session.EndedAt, session.Beating = how, s.Time, false
+	session.Ended = how
+	session.EndedAt = s.Time
+	session.Beating = false
 	if how == Revoked { // an expired one can be revived, and must not come back with a fresh allowance
 		session.Usage = Usage{}
 	}

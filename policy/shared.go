@@ -3,19 +3,19 @@ package policy
 import (
 	"slices"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/lease"
 )
 
 // How many landings the state remembers, and how many symbols of each.
 const (
-	maxGains       = 256
-	maxGainSymbols = 100
+	maxRecentLandings = 256
+	maxLandingSymbols = 100
 )
 
-// Gain is what a landed change did without a shared lease.
-type Gain struct {
+// RecentLanding is what a landed change did without a shared lease.
+type RecentLanding struct {
 	// Commit is on trunk. Pushed is the one that its author built on Base.
 	Commit, Pushed object.ID
 	Base           object.ID       `json:",omitzero"`
@@ -25,22 +25,29 @@ type Gain struct {
 	Sweeping bool           `json:",omitempty"`
 }
 
-func gainOf(c *Change) Gain {
-	g := Gain{Commit: c.Outcome.Commit, Pushed: c.Commit, Base: c.Facts.Base, Session: c.Session, Sole: without(c.Facts.Needs(), c.Shared)}
-	if len(g.Sole) > maxGainSymbols {
+func recentLandingOf(c *Change) RecentLanding {
+	g := RecentLanding{
+		Commit:  c.Outcome.Commit,
+		Pushed:  c.Commit,
+		Base:    c.Facts.Base,
+		Session: c.Session,
+		Sole:    without(c.Facts.Needs(), c.Shared),
+	}
+	if len(g.Sole) > maxLandingSymbols {
 		for i, symbol := range g.Sole {
 			g.Sole[i] = oplog.Symbol(symbol.Path())
 		}
 		g.Sole = sortedSet(g.Sole)
 	}
-	if len(g.Sole) > maxGainSymbols {
-		g.Sole, g.Sweeping = nil, true
+	if len(g.Sole) > maxLandingSymbols {
+		g.Sole = nil
+		g.Sweeping = true
 	}
 	return g
 }
 
 // spare returns those of symbols that g did not change without a shared lease. It reuses their slice.
-func (g Gain) spare(symbols []oplog.Symbol) []oplog.Symbol {
+func (g RecentLanding) spare(symbols []oplog.Symbol) []oplog.Symbol {
 	return slices.DeleteFunc(symbols, func(symbol oplog.Symbol) bool {
 		file := oplog.Symbol(symbol.Path())
 		return g.Sweeping || slices.ContainsFunc(g.Sole, func(sole oplog.Symbol) bool {
@@ -49,8 +56,8 @@ func (g Gain) spare(symbols []oplog.Symbol) []oplog.Symbol {
 	})
 }
 
-func (s *State) rememberGain(c *Change) {
-	s.Coordination.Gains = keepLast(append(s.Coordination.Gains, gainOf(c)), maxGains)
+func (s *State) rememberLanding(c *Change) {
+	s.Coordination.Landings = keepLast(append(s.Coordination.Landings, recentLandingOf(c)), maxRecentLandings)
 }
 
 // heldShared returns the symbols that c touches and that its session now holds shared.
@@ -77,10 +84,11 @@ func (s *State) Shared(c *Change) []oplog.Symbol {
 	// A person's change needs no lease, and may land just ahead of c.
 	for _, id := range s.Open {
 		if other := s.Changes[id]; other.Session == "" && other.Status == oplog.Queued {
-			shared = gainOf(other).spare(shared)
+			shared = recentLandingOf(other).spare(shared)
 		}
 	}
-	if shared = s.spareSince(c, shared); len(shared) == 0 {
+	shared = s.spareSince(c, shared)
+	if len(shared) == 0 {
 		return nil // the log has no encoding for an empty list
 	}
 	return shared
@@ -88,8 +96,8 @@ func (s *State) Shared(c *Change) []oplog.Symbol {
 
 // spareSince returns those of shared that no one has changed alone in what trunk has and c lacks.
 func (s *State) spareSince(c *Change, shared []oplog.Symbol) []oplog.Symbol {
-	base, gains := c.Facts.Base, s.Coordination.Gains
-	for _, g := range slices.Backward(gains) {
+	base, landings := c.Facts.Base, s.Coordination.Landings
+	for _, g := range slices.Backward(landings) {
 		switch {
 		case g.Commit == base:
 			return shared
@@ -99,7 +107,7 @@ func (s *State) spareSince(c *Change, shared []oplog.Symbol) []oplog.Symbol {
 			shared = g.spare(shared)
 		}
 	}
-	if len(gains) == maxGains { // the base is older than memory
+	if len(landings) == maxRecentLandings { // the base is older than memory
 		return nil
 	}
 	return shared

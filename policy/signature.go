@@ -2,7 +2,7 @@ package policy
 
 import (
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/sshsig"
+	"lonca.dev/lonca/internal/oplog/sshsig"
 )
 
 // ProvesPresence reports whether a signature by c means that its holder was there.
@@ -47,7 +47,8 @@ func (j *judgement) signer(name string) *Person {
 // checkFresh denies a proof that was made for another log, long ago, or has been used.
 func (j *judgement) checkFresh(proof *oplog.Proof) {
 	if anchor := j.Anchors.find(proof.Head); anchor == nil {
-		j.deny("stale_signature", "").sayf("the signature names a head that is not among this log's latest").hintf("run the command again")
+		j.deny("stale_signature", "").sayf("the signature names a head that is not among this log's latest").
+			hintf("run the command again")
 	} else if anchor.hasSpent(proof.Nonce) {
 		j.deny("replayed_signature", "").sayf("the signature has been used before").hintf("run the command again")
 	}
@@ -62,7 +63,8 @@ func (j *judgement) checkSignature(namespace string, message, signature []byte) 
 	}
 	// A token for reading gives no more than the files of the person's account do.
 	if _, login := j.entry.Op.(*oplog.Login); !login && !p.IsRecovery() && j.lacksPresence(p.Credential) {
-		j.deny("needs_presence", "").sayf("the key of %s signs without a touch, and people.require_presence is on", p.Name).
+		j.deny("needs_presence", "").
+			sayf("the key of %s signs without a touch, and people.require_presence is on", p.Name).
 			hintf("ask a person who has such a key to revoke you, and to enrol one of yours")
 	}
 }

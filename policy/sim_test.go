@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/glob"
-	"lonca.dev/lonca/internal/identity"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/client/identity"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/settings"
@@ -42,7 +42,12 @@ func newSim(tb testing.TB, changed ...string) *sim {
 		s.check(err)
 	}
 	s.allow(byOwner, &oplog.Genesis{
-		Name: "shop", Branch: "main", Key: s.key.Public, DaemonKey: make([]byte, ed25519.PublicKeySize), Import: s.newObject(), Policy: files,
+		Name:      "shop",
+		Branch:    "main",
+		Key:       s.key.Public,
+		DaemonKey: make([]byte, ed25519.PublicKeySize),
+		Import:    s.newObject(),
+		Policy:    files,
 	})
 	return s
 }
@@ -158,7 +163,8 @@ func (s *sim) editing(symbols ...oplog.Symbol) *oplog.Propose {
 	for _, symbol := range symbols {
 		file := oplog.FileFact{Path: symbol.Path(), Edit: oplog.Modified, Lines: 1, Whole: "no grammar"}
 		if symbol.Name() != "" {
-			file.Whole, file.Symbols = "", []oplog.SymbolFact{{Symbol: symbol, Edit: oplog.Modified}}
+			file.Whole = ""
+			file.Symbols = []oplog.SymbolFact{{Symbol: symbol, Edit: oplog.Modified}}
 		}
 		op.Facts.Files = append(op.Facts.Files, file)
 	}
@@ -172,7 +178,10 @@ func (s *sim) push(by oplog.Actor, op *oplog.Propose) *policy.Change {
 }
 
 func (s *sim) landing(c *policy.Change) *oplog.Land {
-	return &oplog.Land{Onto: s.Trunk, Changes: []oplog.Landing{{Change: c.ID, Commit: s.newObject(), Tree: s.newObject()}}}
+	return &oplog.Land{
+		Onto:    s.Trunk,
+		Changes: []oplog.Landing{{Change: c.ID, Commit: s.newObject(), Tree: s.newObject()}},
+	}
 }
 
 func (s *sim) land(c *policy.Change) {
@@ -189,4 +198,6 @@ func acquire(symbols ...oplog.Symbol) *oplog.AcquireLeases {
 func release(symbols ...oplog.Symbol) *oplog.ReleaseLeases {
 	return &oplog.ReleaseLeases{Symbols: symbols}
 }
-func await(symbols ...oplog.Symbol) *oplog.AwaitLeases { return &oplog.AwaitLeases{Symbols: symbols} }
+func await(symbols ...oplog.Symbol) *oplog.RegisterInterest {
+	return &oplog.RegisterInterest{Symbols: symbols}
+}

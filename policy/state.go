@@ -8,7 +8,7 @@ import (
 	"crypto/ed25519"
 	"maps"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/lease"
 )
@@ -43,8 +43,8 @@ type State struct {
 	Changes map[oplog.ChangeID]*Change
 	Open    []oplog.ChangeID
 	Ended   []oplog.ChangeID
-	// Evidence is the latest checks, oldest first.
-	Evidence []Evidence
+	// CheckResults is the latest checks, oldest first.
+	CheckResults []CheckResult
 	// Deadline is no later than the first thing that will expire, or zero if nothing will.
 	Deadline oplog.Time
 }
@@ -72,7 +72,9 @@ func (s *State) Refs() map[string]object.ID {
 // the one that Decide gives.
 func (s *State) Apply(e *oplog.Entry, line []byte) {
 	s.Head = s.Head.Next(line)
-	s.Time, s.Format, s.Engine = e.Time, e.Format, e.Engine
+	s.Time = e.Time
+	s.Format = e.Format
+	s.Engine = e.Engine
 	s.countOperation(e)
 	r := rulebook[e.Op.Kind()]
 	if e.Decision.Verdict != oplog.Deny || r.always {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 )
 
 // checkStatement holds what the author says of a change to its facts.
@@ -23,7 +23,8 @@ func (j *judgement) checkSignatures(op *oplog.Propose) {
 	if len(undeclared) == 0 {
 		return
 	}
-	command := "git push" + pushOption("signature", slices.Concat(op.Stated.Signatures, briefly(undeclared))) + pushOption("claim", op.Stated.Claim)
+	command := "git push" + pushOption("signature",
+		slices.Concat(op.Stated.Signatures, briefly(undeclared))) + pushOption("claim", op.Stated.Claim)
 	var callers []oplog.Symbol
 	for _, c := range op.Facts.Callers {
 		if slices.Contains(undeclared, c.Of) && !slices.Contains(callers, c.Symbol) {
@@ -45,13 +46,16 @@ func undeclaredSignatures(op *oplog.Propose) []oplog.Symbol {
 		declared[symbol] = true
 	}
 	covered := func(symbol oplog.Symbol) bool {
-		return declared[symbol] || slices.ContainsFunc(slices.Collect(symbol.Above()), func(outer oplog.Symbol) bool { return declared[outer] })
+		return declared[symbol] ||
+			slices.ContainsFunc(slices.Collect(symbol.Above()),
+				func(outer oplog.Symbol) bool { return declared[outer] })
 	}
 	var undeclared []oplog.Symbol
 	for _, file := range op.Facts.Files {
 		for _, s := range file.Symbols {
 			// The author may know the file only by the path that it had.
-			if s.Signature && !covered(s.Symbol) && !covered(cmp.Or(file.Was, file.From, file.Path).Symbol(s.Symbol.Name())) {
+			if s.Signature && !covered(s.Symbol) &&
+				!covered(cmp.Or(file.Was, file.From, file.Path).Symbol(s.Symbol.Name())) {
 				undeclared = append(undeclared, s.Symbol)
 			}
 		}

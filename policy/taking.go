@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/policy/lease"
 )
 
@@ -17,14 +17,17 @@ func (j *judgement) checkFree(wanted *lease.Lease) {
 			"or ask for it with lonca negotiate claim %[1]s --message WHY", quoted)
 	} else if i := j.ahead(wanted); i != nil {
 		n := j.deny("awaited", string(wanted.Symbol))
-		n.sayf("%s is next for %s, which has waited for %s since %s", wanted.Symbol, j.nameOf(i.Session), text.List(i.Symbols), i.Since).
+		n.sayf("%s is next for %s, which has waited for %s since %s",
+			wanted.Symbol, j.nameOf(i.Session), text.List(i.Symbols), i.Since).
 			hintf("work on something else, or get in line with lonca lease interest %s", quoted)
-		n.Quote, n.Speaker = i.Intent, i.Session
+		n.Quote = i.Intent
+		n.Speaker = i.Session
 	}
 }
 
 func (j *judgement) denyHeld(wanted, held *lease.Lease) *note {
-	verb, until := "leased to", fmt.Sprintf("its change %s lands", held.Change)
+	verb := "leased to"
+	until := fmt.Sprintf("its change %s lands", held.Change)
 	if held.Reserved || held.Mode == lease.Insert {
 		verb = "reserved for"
 	} else if held.Mode == lease.Shared {
@@ -34,11 +37,13 @@ func (j *judgement) denyHeld(wanted, held *lease.Lease) *note {
 		end := j.LeaseEnd(held)
 		until = fmt.Sprintf("%s (in %s)", end, j.waitUntil(end))
 	}
-	n := j.deny("leased", string(wanted.Symbol)).sayf("%s is %s %s until %s", held.Symbol, verb, j.nameOf(held.Session), until)
+	n := j.deny("leased", string(wanted.Symbol)).
+		sayf("%s is %s %s until %s", held.Symbol, verb, j.nameOf(held.Session), until)
 	if task := j.Sessions[held.Session].Task; task != "" && held.Intent.Seq == 0 {
 		n.Message += ", for " + text.Quote(task)
 	}
-	n.Quote, n.Speaker = held.Intent, held.Session
+	n.Quote = held.Intent
+	n.Speaker = held.Session
 	return n
 }
 
@@ -54,7 +59,8 @@ func (s *State) touching(session oplog.SessionID, symbol oplog.Symbol, edit oplo
 		l.Mode = lease.Insert
 	}
 	covering := s.Leases.Covering(l)
-	if len(covering) > 0 && !slices.ContainsFunc(covering, func(held *lease.Lease) bool { return held.Mode != lease.Shared }) {
+	if len(covering) > 0 &&
+		!slices.ContainsFunc(covering, func(held *lease.Lease) bool { return held.Mode != lease.Shared }) {
 		l.Mode = lease.Shared
 	}
 	return l

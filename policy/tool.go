@@ -11,20 +11,23 @@ import (
 	"lonca.dev/lonca/policy/settings"
 )
 
-// toolCall is the guard. Its reasons are public, so their subject is the tool, and only their words name a path or a command.
+// toolCall is the guard. Its reasons are public, so their subject is the
+// tool, and only their words name a path or a command.
 func (j *judgement) toolCall(op *oplog.ToolCall) {
 	detail, ok := readPayload[oplog.ToolDetail](j, op.Detail)
 	if !ok {
 		j.deny("no_detail", "").sayf("the call came without its details")
 	}
-	if j.checkToolName(op.Tool); j.denied() {
+	j.checkToolName(op.Tool)
+	if j.denied() {
 		return
 	}
 	if detail.Unclear != "" {
 		j.deny("unclear_call", op.Tool).sayf("%s", detail.Unclear).hintf("correct it, or do it in smaller steps")
 	}
 	if detail.Reserved != "" {
-		j.deny("reserved_command", op.Tool).sayf("%s is not for agents", detail.Reserved).hintf("if it is needed, ask a person to run it")
+		j.deny("reserved_command", op.Tool).sayf("%s is not for agents", detail.Reserved).
+			hintf("if it is needed, ask a person to run it")
 	}
 	for _, file := range detail.Files {
 		j.checkToolFile(op.Tool, file)
@@ -32,7 +35,8 @@ func (j *judgement) toolCall(op *oplog.ToolCall) {
 	for _, file := range detail.Edited {
 		j.checkScope(j.session, file)
 	}
-	if j.checkSecrets(op.Secrets); !j.denied() {
+	j.checkSecrets(op.Secrets)
+	if !j.denied() {
 		j.applyToolRules(op, detail)
 	}
 	if !j.denied() && len(op.Leases) > 0 {
@@ -43,10 +47,12 @@ func (j *judgement) toolCall(op *oplog.ToolCall) {
 func (j *judgement) checkToolFile(tool string, file oplog.ToolFile) {
 	switch {
 	case file.Place == oplog.InLonca:
-		j.deny("lonca_file", tool).sayf("%s is Lonca's own", file.Path).hintf("use git and the lonca command; they need nothing from there")
+		j.deny("lonca_file", tool).sayf("%s is Lonca's own", file.Path).
+			hintf("use git and the lonca command; they need nothing from there")
 	case !file.Write:
 	case file.Place == oplog.InConfig:
-		j.deny("harness_file", tool).sayf("%s holds the configuration of the harness or of Git", file.Path).hintf("if it must change, ask a person")
+		j.deny("harness_file", tool).sayf("%s holds the configuration of the harness or of Git", file.Path).
+			hintf("if it must change, ask a person")
 	case file.Place == oplog.Outside:
 		j.deny("outside_workspace", tool).sayf("%s is outside the workspace and its scratch directories", file.Path).
 			hintf("keep temporary files in %s, at the workspace's root", oplog.ScratchDir)
@@ -57,19 +63,20 @@ func (j *judgement) checkToolFile(tool string, file oplog.ToolFile) {
 func (j *judgement) applyToolRules(op *oplog.ToolCall, detail oplog.ToolDetail) {
 	ask := func(file oplog.ToolFile, address string) {
 		before := len(j.denials)
-		j.applySessionRules(j.session, op.Tool, "tool", cedar.NewEntityUID("Tool", cedar.String(op.Tool)), cedar.RecordMap{
-			"tool":       cedar.String(op.Tool),
-			"kind":       cedar.String(op.Does),
-			"taints":     cedar.Boolean(op.Taint != ""),
-			"command":    cedar.String(detail.Command),
-			"path":       cedar.String(file.Path),
-			"place":      cedar.String(file.Place),
-			"write":      cedar.Boolean(file.Write),
-			"credential": cedar.Boolean(file.Credential),
-			"critical":   cedar.Boolean(file.Place == oplog.InWorkspace && j.Policy.critical.Match(file.Path)),
-			"url":        cedar.String(address),
-			"host":       cedar.String(hostOf(address)),
-		})
+		j.applySessionRules(j.session, op.Tool, "tool", cedar.NewEntityUID("Tool", cedar.String(op.Tool)),
+			cedar.RecordMap{
+				"tool":       cedar.String(op.Tool),
+				"kind":       cedar.String(op.Does),
+				"taints":     cedar.Boolean(op.Taint != ""),
+				"command":    cedar.String(detail.Command),
+				"path":       cedar.String(file.Path),
+				"place":      cedar.String(file.Place),
+				"write":      cedar.Boolean(file.Write),
+				"credential": cedar.Boolean(file.Credential),
+				"critical":   cedar.Boolean(file.Place == oplog.InWorkspace && j.Policy.critical.Match(file.Path)),
+				"url":        cedar.String(address),
+				"host":       cedar.String(hostOf(address)),
+			})
 		for _, n := range j.denials[before:] {
 			if about := cmp.Or(file.Path, address); about != "" {
 				n.sayf("%.300s: %s", about, n.Message)
@@ -87,7 +94,8 @@ func (j *judgement) applyToolRules(op *oplog.ToolCall, detail oplog.ToolDetail) 
 	}
 	// A tool call cannot wait for people, and harnesses let one through that is neither allowed nor denied.
 	for _, n := range j.escalations {
-		j.deny(string(n.Reason), "").sayf("%s", n.Message).hintf("a tool call cannot wait for that: ask a person to do it")
+		j.deny(string(n.Reason), "").sayf("%s", n.Message).
+			hintf("a tool call cannot wait for that: ask a person to do it")
 	}
 }
 
@@ -101,12 +109,12 @@ func hostOf(address string) string {
 
 func (s *State) toolCall(e *oplog.Entry, op *oplog.ToolCall) {
 	session := s.Sessions[e.By.Session]
-	session.Watch.hear()
+	session.Observation.noteHook()
 	if op.Taint != "" {
 		s.taint(session, op.Taint)
 	}
 	if op.Does == string(settings.ToolLonca) {
-		session.Watch.Announced++
+		session.Observation.Announced++
 	}
 	if len(op.Leases) > 0 {
 		s.take(session, op.Leases)

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
 )
 
 // Mode is how closely an agent is held.
@@ -26,7 +26,8 @@ const (
 	Open Mode = "confined"
 )
 
-// maxConnections is how many an outlet serves at once. More wait, so that one agent cannot use up the daemon's descriptors.
+// maxConnections is how many an outlet serves at once. More wait, so that
+// one agent cannot use up the daemon's descriptors.
 const maxConnections = 256
 
 // Attach runs spec on this process's standard streams, and passes on the
@@ -40,7 +41,12 @@ func Attach(ctx context.Context, mode Mode, spec Spec) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	e := entry{Spec: spec, Mode: mode, Interactive: console.interactive, streams: []*os.File{console.input, os.Stdout, os.Stderr}}
+	e := entry{
+		Spec:        spec,
+		Mode:        mode,
+		Interactive: console.interactive,
+		streams:     []*os.File{console.input, os.Stdout, os.Stderr},
+	}
 
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
@@ -95,7 +101,8 @@ func enter(bounds *bounds, e entry) (*exec.Cmd, handover, error) {
 	backend := agentBackend(e.Mode)
 	cmd, handed, err := backend.enter(bounds, e)
 	if err != nil {
-		return nil, handover{}, fault.Failf("%s did not start, so nothing ran: %w", backend.Name, err).Hintf("%s", agentRemedy(e.Mode))
+		return nil, handover{}, fault.Failf("%s did not start, so nothing ran: %w", backend.Name, err).
+			Hintf("%s", agentRemedy(e.Mode))
 	}
 	return cmd, handed, nil
 }
@@ -115,7 +122,9 @@ func (b *Backend) enter(bounds *bounds, e entry) (*exec.Cmd, handover, error) {
 		return nil, handover{}, err
 	}
 	spec := e.Spec
-	spec.Argv, spec.Env, spec.ReadOnly = []string{program, entryName}, nil, append([]string{program}, spec.ReadOnly...)
+	spec.Argv = []string{program, entryName}
+	spec.Env = nil
+	spec.ReadOnly = append([]string{program}, spec.ReadOnly...)
 	cmd, err := b.command(bounds.ctx, spec)
 	if err != nil {
 		return nil, handover{}, err
@@ -126,7 +135,8 @@ func (b *Backend) enter(bounds *bounds, e entry) (*exec.Cmd, handover, error) {
 	}
 	defer ours.Close()
 	var said firstBytes
-	cmd.Stderr, cmd.WaitDelay = &said, time.Second
+	cmd.Stderr = &said
+	cmd.WaitDelay = time.Second
 	cmd.ExtraFiles = append([]*os.File{theirs}, e.streams...)
 	if cmd.SysProcAttr == nil {
 		// Ctrl-C is for the command, and must not end what holds it.
@@ -157,10 +167,12 @@ func socketPair() (*net.UnixConn, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "entry")
+	ours := os.NewFile(uintptr(fds[0]), "sandbox")
+	theirs := os.NewFile(uintptr(fds[1]), "entry")
 	defer ours.Close()
 	conn, err := net.FileConn(ours)
-	if err = errors.Join(err, askForSender(fds[0])); err != nil {
+	err = errors.Join(err, askForSender(fds[0]))
+	if err != nil {
 		return nil, nil, errors.Join(err, theirs.Close())
 	}
 	unix, _ := conn.(*net.UnixConn) // it was made as one
@@ -200,7 +212,8 @@ func serveOutlet(file *os.File, serve func(net.Conn)) (stop func()) {
 			conn, err := listener.Accept()
 			if errors.Is(err, net.ErrClosed) {
 				return
-			} else if err != nil { // out of descriptors, until some connections end
+			}
+			if err != nil { // out of descriptors, until some connections end
 				time.Sleep(100 * time.Millisecond)
 				continue
 			}

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -26,7 +25,8 @@ func agentBackend(mode Mode) *Backend {
 	}
 	return &Backend{Name: "landlock", command: func(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 		cmd := exec.CommandContext(ctx, spec.Argv[0], spec.Argv[1:]...)
-		cmd.Env, cmd.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+		cmd.Env = []string{}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 		return cmd, checkLandlock()
 	}}
@@ -56,14 +56,18 @@ func sender(m *syscall.SocketControlMessage) (pid int, ok bool) {
 func restrict(e entry) ([]string, error) {
 	if e.Mode == Closed {
 		// The login's keyring can hold credentials.
-		_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0) // a kernel without keyrings has none to hide
+		// A kernel without keyrings has none to hide.
+		_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
 		return e.Spec.Argv, nil
 	}
 	// Landlock can only grant, so everything around the hidden paths is granted. The
 	// right to list must hold from the root, or no directory above them could be read.
 	rules := append(around(resolve(e.Spec.Hidden)), landlock.PathAccess(landlocksys.AccessFSReadDir, "/"),
 		landlock.RWDirs(e.Spec.Writable...).WithRefer())
-	if err := errors.Join(landlock.V5.BestEffort().RestrictPaths(rules...), dropCapabilities()); err != nil {
+	if err := landlock.V5.BestEffort().RestrictPaths(rules...); err != nil {
+		return nil, fmt.Errorf("apply Landlock: %w", err)
+	}
+	if err := dropCapabilities(); err != nil {
 		return nil, fmt.Errorf("apply Landlock: %w", err)
 	}
 	return e.Spec.Argv, nil

@@ -23,7 +23,8 @@ var backends = []Backend{
 func systemPaths() []string {
 	paths := []string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store",
-		"/etc/alternatives", "/etc/crypto-policies", "/etc/fonts", "/etc/group", "/etc/hosts", "/etc/ca-certificates/extracted",
+		"/etc/alternatives", "/etc/crypto-policies", "/etc/fonts", "/etc/group", "/etc/hosts",
+		"/etc/ca-certificates/extracted",
 		"/etc/ld.so.cache", "/etc/localtime", "/etc/maven/m2.conf", "/etc/maven/logging", "/etc/mime.types",
 		"/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
 		"/etc/protocols", "/etc/services", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
@@ -57,7 +58,9 @@ func mounts(spec Spec) []string {
 	}
 	// Nothing is mounted below a writable directory, where the command could have left a link in its place.
 	writable := outermost(spec.Writable)
-	readable := slices.DeleteFunc(spec.readableWithout(spec.Hidden), func(path string) bool { return WithinAny(path, writable) })
+	readable := slices.DeleteFunc(spec.readableWithout(spec.Hidden), func(path string) bool {
+		return WithinAny(path, writable)
+	})
 	for _, path := range readable {
 		// A link costs less than a mount.
 		if target, err := filepath.EvalSymlinks(path); err == nil && target != path && WithinAny(target, readable) {

@@ -20,7 +20,12 @@ func TestARunThatIsCancelledAsItStartsReturns(t *testing.T) {
 		ended := make(chan error, 1)
 		go func() {
 			defer cancel()
-			_, err := backend.Run(ctx, sandbox.Spec{Dir: dir, Temp: dir, Writable: []string{dir}, Argv: []string{"/bin/sleep", "60"}}, io.Discard)
+			_, err := backend.Run(ctx, sandbox.Spec{
+				Dir:      dir,
+				Temp:     dir,
+				Writable: []string{dir},
+				Argv:     []string{"/bin/sleep", "60"},
+			}, io.Discard)
 			ended <- err
 		}()
 		select {

@@ -59,7 +59,8 @@ func makeCgroup(parent string, limits Limits) (*cgroup, error) {
 		return os.WriteFile(filepath.Join(dir, file), []byte(value), 0o644)
 	}
 	enabled, err := os.ReadFile(filepath.Join(parent, "cgroup.subtree_control"))
-	if controllers := strings.Fields(string(enabled)); err == nil && (!slices.Contains(controllers, "memory") || !slices.Contains(controllers, "pids")) {
+	if controllers := strings.Fields(string(enabled)); err == nil &&
+		(!slices.Contains(controllers, "memory") || !slices.Contains(controllers, "pids")) {
 		err = set(parent, "cgroup.subtree_control", "+memory +pids")
 	}
 	if err != nil {
@@ -92,7 +93,8 @@ func sweepCgroups(parent string) {
 	entries, _ := os.ReadDir(parent) // what is missed now goes at the next run
 	for _, e := range entries {
 		var pid int
-		if _, err := fmt.Sscanf(e.Name(), cgroupPrefix+"%d-", &pid); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		if _, err := fmt.Sscanf(e.Name(), cgroupPrefix+"%d-", &pid); err == nil &&
+			errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 			_ = os.Remove(filepath.Join(parent, e.Name()))
 		}
 	}
@@ -100,7 +102,8 @@ func sweepCgroups(parent string) {
 
 // admit has a process start in the group, so that it never runs outside.
 func (g *cgroup) admit(attr *syscall.SysProcAttr) {
-	attr.UseCgroupFD, attr.CgroupFD = true, int(g.dir.Fd())
+	attr.UseCgroupFD = true
+	attr.CgroupFD = int(g.dir.Fd())
 }
 
 func (g *cgroup) ranOutOfMemory() bool {

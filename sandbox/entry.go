@@ -38,7 +38,8 @@ type entry struct {
 func Helper() (exit int, handled bool) {
 	exit, handled, err := platformHelper()
 	if len(os.Args) == 2 && os.Args[1] == entryName {
-		handled, err = true, becomeCommand()
+		handled = true
+		err = becomeCommand()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -68,7 +69,9 @@ func becomeCommand() error {
 		handed = append(handed, fd)
 	}
 	streams := []int{entryStreams, entryStreams + 1, entryStreams + 2}
-	if terminals := slices.DeleteFunc(slices.Clone(streams), func(fd int) bool { return !term.IsTerminal(fd) }); len(terminals) > 0 {
+	if terminals := slices.DeleteFunc(slices.Clone(streams), func(fd int) bool {
+		return !term.IsTerminal(fd)
+	}); len(terminals) > 0 {
 		far, err := takeTerminal(terminals, e.Interactive)
 		if err != nil {
 			return fmt.Errorf("make a terminal: %w", err)
@@ -76,7 +79,8 @@ func becomeCommand() error {
 		handed = append(handed, far)
 	}
 	argv, err := restrict(e)
-	if err = errors.Join(err, os.Chdir(e.Spec.Dir)); err != nil {
+	err = errors.Join(err, os.Chdir(e.Spec.Dir))
+	if err != nil {
 		return err
 	}
 	if err := unix.Sendmsg(entrySocket, []byte{0}, unix.UnixRights(handed...), nil, 0); err != nil {
@@ -85,7 +89,8 @@ func becomeCommand() error {
 	for to, from := range streams {
 		err = errors.Join(err, unix.Dup2(from, to))
 	}
-	if err = errors.Join(err, closeOthersOnExec()); err != nil {
+	err = errors.Join(err, closeOthersOnExec())
+	if err != nil {
 		return err
 	}
 	return syscall.Exec(argv[0], argv, e.Spec.Env)
@@ -135,7 +140,8 @@ func takeTerminal(streams []int, interactive bool) (int, error) {
 	return unix.Dup(int(far.Fd()))
 }
 
-// closeOthersOnExec keeps every descriptor but the streams from the command, also those that the user's shell left open.
+// closeOthersOnExec keeps every descriptor but the streams from the
+// command, also those that the user's shell left open.
 func closeOthersOnExec() error {
 	entries, err := os.ReadDir("/dev/fd")
 	for _, e := range entries {

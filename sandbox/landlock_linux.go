@@ -43,7 +43,8 @@ func landlocked(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, self, string(encoded))
-	cmd.Args[0], cmd.Env = supervisorName, []string{}
+	cmd.Args[0] = supervisorName
+	cmd.Env = []string{}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd, nil
@@ -86,7 +87,10 @@ func confineAndExec(encoded string) error {
 	if err := landlock.V6.BestEffort().Restrict(rules...); err != nil {
 		return fmt.Errorf("apply Landlock: %w", err)
 	}
-	if err := errors.Join(dropCapabilities(), filterSystemCalls()); err != nil {
+	if err := dropCapabilities(); err != nil {
+		return err
+	}
+	if err := filterSystemCalls(); err != nil {
 		return err
 	}
 	return syscall.Exec(spec.Argv[0], spec.Argv, slices.Concat([]string{"TMPDIR=" + spec.Temp}, spec.Env))

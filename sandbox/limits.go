@@ -88,13 +88,15 @@ func (b *Backend) bound(ctx context.Context, spec Spec) *bounds {
 		}
 		// Bash and dash have different letters for it.
 		s.note("processes=rlimit")
-		s.prelude += fmt.Sprintf("{ ulimit -u %[1]d || ulimit -p %[1]d; } 2>/dev/null && ", lowered(unix.RLIMIT_NPROC, int64(l.Processes)))
+		s.prelude += fmt.Sprintf("{ ulimit -u %[1]d || ulimit -p %[1]d; } 2>/dev/null && ",
+			lowered(unix.RLIMIT_NPROC, int64(l.Processes)))
 	}
 	if l.DiskMiB > 0 {
 		const block = 512
 		s.note("disk=rlimit+watch")
 		s.prelude += fmt.Sprintf("ulimit -f %d && ", lowered(unix.RLIMIT_FSIZE, l.DiskMiB*mib)/block)
-		go diskGauge(outermost(resolve(append([]string{spec.Temp}, spec.Writable...)))).watch(s.ctx, l.DiskMiB*mib, func() { s.cancel(errDisk) })
+		go diskGauge(outermost(resolve(append([]string{spec.Temp}, spec.Writable...)))).watch(s.ctx,
+			l.DiskMiB*mib, func() { s.cancel(errDisk) })
 	}
 	return s
 }

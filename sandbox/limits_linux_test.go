@@ -34,7 +34,8 @@ func TestOnlyADelegatedGroupIsUsed(t *testing.T) {
 func TestAGroupGetsItsLimits(t *testing.T) {
 	parent := t.TempDir()
 	stale := filepath.Join(parent, cgroupPrefix+"999999999-1")
-	if err := errors.Join(os.WriteFile(filepath.Join(parent, "cgroup.subtree_control"), []byte("cpu\n"), 0o644), os.Mkdir(stale, 0o755)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(parent, "cgroup.subtree_control"), []byte("cpu\n"), 0o644),
+		os.Mkdir(stale, 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	group, err := makeCgroup(parent, Limits{MemoryMiB: 3, Processes: 7})
@@ -42,7 +43,12 @@ func TestAGroupGetsItsLimits(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer group.remove()
-	for file, want := range map[string]string{"../cgroup.subtree_control": "+memory +pids", "memory.max": "3145728", "memory.swap.max": "0", "pids.max": "7"} {
+	for file, want := range map[string]string{
+		"../cgroup.subtree_control": "+memory +pids",
+		"memory.max":                "3145728",
+		"memory.swap.max":           "0",
+		"pids.max":                  "7",
+	} {
 		if got, _ := os.ReadFile(filepath.Join(group.dir.Name(), file)); string(got) != want {
 			t.Errorf("%s holds %q, want %q", file, got, want)
 		}
@@ -57,16 +63,22 @@ func TestRuntimesStartUnderLimits(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	for _, argv := range [][]string{{"go", "version"}, {"node", "-e", "new WebAssembly.Memory({initial: 1})"}, {"java", "-Xms64m", "-version"}} {
+	for _, argv := range [][]string{
+		{"go", "version"}, {"node", "-e", "new WebAssembly.Memory({initial: 1})"}, {"java", "-Xms64m", "-version"},
+	} {
 		t.Run(argv[0], func(t *testing.T) {
 			program, err := exec.LookPath(argv[0])
-			if program, _ = filepath.EvalSymlinks(program); err != nil {
+			program, _ = filepath.EvalSymlinks(program)
+			if err != nil {
 				t.Skip(err)
 			}
 			var out strings.Builder
 			outcome, err := backend.Run(t.Context(), Spec{
-				Argv: append([]string{program}, argv[1:]...), Dir: "/", Temp: t.TempDir(), ReadOnly: []string{filepath.Dir(filepath.Dir(program))},
-				Limits: Limits{MemoryMiB: 1024, DiskMiB: 100, Processes: 512},
+				Argv:     append([]string{program}, argv[1:]...),
+				Dir:      "/",
+				Temp:     t.TempDir(),
+				ReadOnly: []string{filepath.Dir(filepath.Dir(program))},
+				Limits:   Limits{MemoryMiB: 1024, DiskMiB: 100, Processes: 512},
 			}, &out)
 			if err != nil || outcome.Exit != 0 || !strings.HasPrefix(outcome.Limits, "memory=") {
 				t.Errorf("%+v, %v: %s", outcome, err, &out)

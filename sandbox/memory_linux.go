@@ -15,7 +15,8 @@ func machineMemory() (total, used int64) {
 	return kib["MemTotal"] << 10, (kib["MemTotal"] - kib["MemAvailable"] + kib["SwapTotal"] - kib["SwapFree"]) << 10
 }
 
-// heldMemory returns the bytes, other than of files, that a process and its descendants hold. A shared page counts once.
+// heldMemory returns the bytes, other than of files, that a process and its
+// descendants hold. A shared page counts once.
 func heldMemory(root int) int64 {
 	var held int64
 	for children, pids := processTree(), []int{root}; len(pids) > 0; pids = pids[1:] {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// systemSecrets are files among the system's that hold credentials: npm keeps its global tokens beside its installation.
+// systemSecrets are files among the system's that hold credentials: npm
+// keeps its global tokens beside its installation.
 var systemSecrets = []string{"/usr/etc/npmrc", "/usr/local/etc/npmrc", "/opt/homebrew/etc/npmrc"}
 
 // Readable returns the existing paths that s may read, none of which holds a hidden one.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
 )
 
 // Spec is a command and all that it may reach. It has no network, and none of
@@ -80,7 +80,8 @@ func Detect(ctx context.Context) (*Backend, error) {
 		if only != "" && only != b.Name {
 			continue
 		}
-		if _, err = b.Run(ctx, Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/", Temp: temp}, io.Discard); err == nil {
+		if _, err = b.Run(ctx, Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/", Temp: temp},
+			io.Discard); err == nil {
 			return &b, nil
 		}
 		causes = append(causes, err.Error())
@@ -111,10 +112,13 @@ func (b *Backend) Run(ctx context.Context, spec Spec, output io.Writer) (Outcome
 	}
 	var head firstBytes
 	cmd.Stdout = io.MultiWriter(&head, output)
-	cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = cmd.Stdout, []*os.File{signal}, 5*time.Second
+	cmd.Stderr = cmd.Stdout
+	cmd.ExtraFiles = []*os.File{signal}
+	cmd.WaitDelay = 5 * time.Second
 	// Killed while it sets up, bwrap leaves a child behind that holds the pipe and may run the command.
 	const setUp = 5 * time.Second
-	begun, kill := make(chan struct{}), cmd.Cancel
+	begun := make(chan struct{})
+	kill := cmd.Cancel
 	cmd.Cancel = func() error {
 		_ = started.SetReadDeadline(time.Now().Add(setUp)) // the read may be over
 		<-begun

@@ -49,7 +49,10 @@ func eachBackend(t *testing.T, test func(box)) {
 				t.Skip(err)
 			}
 			dir := t.TempDir()
-			test(box{t, backend, sandbox.Spec{Dir: dir, Writable: []string{dir}, Temp: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}}})
+			test(box{
+				t, backend,
+				sandbox.Spec{Dir: dir, Writable: []string{dir}, Temp: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}},
+			})
 		})
 	}
 }
@@ -62,11 +65,14 @@ func (b box) run(script string, args ...string) (int, string) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	return outcome.Exit, out.String()
+	// Under make cover, the test binary says this when it runs in a sandbox.
+	const uncounted = "warning: GOCOVERDIR not set, no coverage data emitted\n"
+	return outcome.Exit, strings.ReplaceAll(out.String(), uncounted, "")
 }
 
 func (b box) write(path string) string {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("content"), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755),
+		os.WriteFile(path, []byte("content"), 0o644)); err != nil {
 		b.Fatal(err)
 	}
 	return path
@@ -74,14 +80,20 @@ func (b box) write(path string) string {
 
 func TestOnlyNamedFilesAreInReach(t *testing.T) {
 	eachBackend(t, func(b box) {
-		tools, outside := b.TempDir(), b.write(filepath.Join(b.TempDir(), "secret"))
-		tool, hidden := b.write(filepath.Join(tools, "tool")), b.write(filepath.Join(tools, "home", "key"))
-		b.spec.ReadOnly, b.spec.Hidden = []string{tools}, []string{filepath.Dir(hidden)}
+		tools := b.TempDir()
+		outside := b.write(filepath.Join(b.TempDir(), "secret"))
+		tool := b.write(filepath.Join(tools, "tool"))
+		hidden := b.write(filepath.Join(tools, "home", "key"))
+		b.spec.ReadOnly = []string{tools}
+		b.spec.Hidden = []string{filepath.Dir(hidden)}
 		b.Setenv("TEST_SECRET", "value")
-		if exit, out := b.run(`cat "$1" && echo x >made && echo y >"$TMPDIR/t" && echo "[$TEST_SECRET]"`, tool); exit != 0 || out != "content[]\n" {
+		if exit, out := b.run(`cat "$1" && echo x >made && echo y >"$TMPDIR/t" && echo "[$TEST_SECRET]"`,
+			tool); exit != 0 || out != "content[]\n" {
 			b.Errorf("allowed work: exit %d, %q", exit, out)
 		}
-		for _, attempt := range [][2]string{{`cat "$1"`, outside}, {`rm "$1"`, outside}, {`cat "$1"`, hidden}, {`echo x >"$1"`, tool}} {
+		for _, attempt := range [][2]string{
+			{`cat "$1"`, outside}, {`rm "$1"`, outside}, {`cat "$1"`, hidden}, {`echo x >"$1"`, tool},
+		} {
 			exit, _ := b.run(attempt[0], attempt[1])
 			if content, _ := os.ReadFile(attempt[1]); exit == 0 || string(content) != "content" {
 				b.Errorf("%v: exit %d, and the file holds %q", attempt, exit, content)
@@ -100,7 +112,8 @@ func TestNoSocketIsInReach(t *testing.T) {
 				b.Fatal(err)
 			}
 			_, out := b.run(`"$@"`, program, "dial", network, listener.Addr().String())
-			if listener.Close(); !strings.Contains(out, "dial error: dial") {
+			listener.Close()
+			if !strings.Contains(out, "dial error: dial") {
 				b.Errorf("%s: %s", network, out)
 			}
 		}
@@ -111,7 +124,10 @@ func TestLandlockLeavesOnlyConnectedPairs(t *testing.T) {
 	eachBackend(t, func(b box) {
 		program, _ := os.Executable()
 		b.spec.ReadOnly = []string{program}
-		want := map[string]string{"bubblewrap": "<nil>, <nil>", "landlock": "<nil>, operation not permitted"}[b.backend.Name]
+		want := map[string]string{
+			"bubblewrap": "<nil>, <nil>",
+			"landlock":   "<nil>, operation not permitted",
+		}[b.backend.Name]
 		if _, out := b.run(`"$@"`, program, "pairs"); out != want {
 			b.Errorf("got %q, want %q", out, want)
 		}
@@ -122,13 +138,15 @@ func TestMemoryIsLimitedInTotal(t *testing.T) {
 	eachBackend(t, func(b box) {
 		var out strings.Builder
 		b.spec.Argv = []string{"/bin/sh", "-c", ":"}
-		if outcome, err := b.backend.Run(b.Context(), b.spec, &out); err != nil || outcome.Limits != "memory=watch" && outcome.Limits != "memory=cgroup" {
+		if outcome, err := b.backend.Run(b.Context(), b.spec, &out); err != nil ||
+			outcome.Limits != "memory=watch" && outcome.Limits != "memory=cgroup" {
 			b.Errorf("by default: %+v, %v", outcome, err)
 		}
 		// Each dd fills its buffer, which is within the limit, and then waits to be read.
 		b.spec.Limits.MemoryMiB = 64
 		b.spec.Argv[2] = `for i in $(seq 20); do dd if=/dev/zero bs=24M count=1 | sleep 20 & sleep 0.1; done; wait; exit 1`
-		if outcome, err := b.backend.Run(b.Context(), b.spec, &out); err != nil || outcome.Exceeded != sandbox.ExceededMemory {
+		if outcome, err := b.backend.Run(b.Context(), b.spec, &out); err != nil ||
+			outcome.Exceeded != sandbox.ExceededMemory {
 			b.Errorf("%+v, %v: %s", outcome, err, &out)
 		}
 	})
@@ -159,7 +177,8 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 
 func TestASandboxThatCannotStartIsNotAFailedCommand(t *testing.T) {
 	eachBackend(t, func(b box) {
-		b.spec.Dir, b.spec.Argv = "/no/such/directory", []string{"true"}
+		b.spec.Dir = "/no/such/directory"
+		b.spec.Argv = []string{"true"}
 		if _, err := b.backend.Run(b.Context(), b.spec, &strings.Builder{}); err == nil {
 			b.Error("no error")
 		}

@@ -31,7 +31,8 @@ func (s Spec) Profile(mode Mode) string {
 	}
 	p.WriteString(closedProfile)
 	rule("allow file-read* process-exec", "subpath %s", resolve(s.Readable()))
-	rule("allow file-read* file-write* process-exec", "subpath %s", resolve(outermost(append([]string{s.Temp}, s.Writable...))))
+	rule("allow file-read* file-write* process-exec", "subpath %s",
+		resolve(outermost(append([]string{s.Temp}, s.Writable...))))
 	for _, o := range s.Outlets {
 		if _, port, err := net.SplitHostPort(o.Address); o.Network == "tcp" && err == nil {
 			rule("allow network-outbound", "remote tcp %s", []string{"localhost:" + port})

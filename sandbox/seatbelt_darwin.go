@@ -22,8 +22,10 @@ var backends = []Backend{{Name: "seatbelt", command: seatbelt}}
 // systemPaths returns the runtime that every command gets.
 func systemPaths() []string {
 	return []string{
-		"/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/Library/Apple", "/Library/Developer", "/Library/Frameworks",
-		"/Library/Java", "/Applications/Xcode.app", "/opt/homebrew", "/nix/store", "/private/var/select", "/private/var/db/timezone",
+		"/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/Library/Apple",
+		"/Library/Developer", "/Library/Frameworks",
+		"/Library/Java", "/Applications/Xcode.app", "/opt/homebrew", "/nix/store", "/private/var/select",
+		"/private/var/db/timezone",
 		"/private/var/db/xcode_select_link", "/private/etc/ssl", "/private/etc/hosts", "/private/etc/localtime",
 		"/private/etc/protocols", "/private/etc/services",
 	}
@@ -33,8 +35,13 @@ func systemPaths() []string {
 func seatbelt(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	const leader = `"$@"; status=$?; trap '' TERM; kill -TERM 0; exit $status`
 	cmd := exec.CommandContext(ctx, "/bin/sh", slices.Concat(
-		[]string{"-c", leader, "sh", seatbeltProgram, "-p", spec.Profile(Closed), "/usr/bin/env", "-i", "TMPDIR=" + spec.Temp}, spec.Env, spec.Argv)...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = spec.Dir, []string{}, &syscall.SysProcAttr{Setsid: true}
+		[]string{
+			"-c", leader, "sh", seatbeltProgram, "-p", spec.Profile(Closed), "/usr/bin/env",
+			"-i", "TMPDIR=" + spec.Temp,
+		}, spec.Env, spec.Argv)...)
+	cmd.Dir = spec.Dir
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd, nil
 }

@@ -17,21 +17,29 @@ func TestSeatbeltProfile(t *testing.T) {
 		}
 	}
 	full := sandbox.Spec{
-		Writable: []string{root + `/work") (allow default) ("\`}, ReadOnly: []string{root + "/tools"}, Hidden: []string{root + "/tools/keys"},
-		Outlets: []sandbox.Outlet{{Network: "tcp", Address: "127.0.0.1:4567"}, {Network: "unix", Address: root + "/daemon.sock"}},
+		Writable: []string{root + `/work") (allow default) ("\`},
+		ReadOnly: []string{root + "/tools"},
+		Hidden:   []string{root + "/tools/keys"},
+		Outlets: []sandbox.Outlet{
+			{Network: "tcp", Address: "127.0.0.1:4567"}, {Network: "unix", Address: root + "/daemon.sock"},
+		},
 	}
 	for name, c := range map[string]struct {
 		profile    string
 		has, lacks []string
 	}{
 		"closed": {full.Profile(sandbox.Closed), []string{
-			"(version 1)\n(deny default)\n", `(subpath "ROOT/tools/bin")`, `(remote tcp "localhost:4567")`, `(path-literal "ROOT/daemon.sock")`,
+			"(version 1)\n(deny default)\n", `(subpath "ROOT/tools/bin")`, `(remote tcp "localhost:4567")`,
+			`(path-literal "ROOT/daemon.sock")`,
 			"file-write* process-exec\n  " + `(subpath "ROOT/work\") (allow default) (\"\\"))`,
 		}, []string{"keys", `"ROOT/tools"`, "\n(allow default"}},
 		"open": {full.Profile(sandbox.Open), []string{
-			"(allow default)\n(deny file-read* file-write*\n  " + `(subpath "ROOT/tools/keys"))`, `(literal "ROOT/tools")`,
+			"(allow default)\n(deny file-read* file-write*\n  " + `(subpath "ROOT/tools/keys"))`,
+			`(literal "ROOT/tools")`,
 		}, nil},
-		"with nothing named": {sandbox.Spec{}.Profile(sandbox.Closed), nil, []string{"network", "file-write* process-exec"}},
+		"with nothing named": {
+			sandbox.Spec{}.Profile(sandbox.Closed), nil, []string{"network", "file-write* process-exec"},
+		},
 	} {
 		profile := strings.ReplaceAll(c.profile, root, "ROOT")
 		for _, part := range c.has {

@@ -23,7 +23,8 @@ func filterSystemCalls() error {
 	// It holds for this thread, which is the one that becomes the command.
 	code := filter(arch)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0,
+		uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return fmt.Errorf("apply seccomp: %w", errno)
 	}
 	return nil
@@ -47,17 +48,21 @@ func filter(arch uint32) []unix.SockFilter {
 	deny := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
 
 	// Another interface has other numbers, so none of its calls passes.
-	code := []unix.SockFilter{load(archAt), unless(unix.BPF_JEQ, arch), deny, load(numberAt), when(unix.BPF_JGE, x32), deny}
+	code := []unix.SockFilter{
+		load(archAt), unless(unix.BPF_JEQ, arch), deny, load(numberAt), when(unix.BPF_JGE, x32), deny,
+	}
 	for _, call := range []uint32{
 		unix.SYS_SOCKET, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_PTRACE,
-		unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD, unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN,
+		unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
+		unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN,
 		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_MOUNT, unix.SYS_UNSHARE, unix.SYS_SETNS,
 		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SEMGET, unix.SYS_MSGGET, unix.SYS_MQ_OPEN,
 	} {
 		code = append(code, when(unix.BPF_JEQ, call), deny)
 	}
 	// A datagram pair can send to any address, so only connected pairs are left.
-	return append(code, unless(unix.BPF_JEQ, unix.SYS_SOCKETPAIR), allow, load(secondArgumentAt), when(unix.BPF_JSET, unix.SOCK_DGRAM), deny, allow)
+	return append(code, unless(unix.BPF_JEQ, unix.SYS_SOCKETPAIR), allow, load(secondArgumentAt),
+		when(unix.BPF_JSET, unix.SOCK_DGRAM), deny, allow)
 }
 
 // dropCapabilities leaves root's thread no more power than its user id gives.

@@ -30,7 +30,8 @@ func supervise(args []string) (int, error) {
 		_ = shim.Kill() // it may have ended
 	}()
 	var status syscall.WaitStatus
-	for pid := 0; pid != shim.Pid; {
+	pid := 0
+	for pid != shim.Pid {
 		if pid, err = syscall.Wait4(-1, &status, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
 			return 0, err
 		}

@@ -35,7 +35,8 @@ func openConsole() (console, error) {
 	}
 	group, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP)
 	background := err == nil && int32(group) != int32(syscall.Getpgrp())
-	if c.interactive = c.screen == os.Stdout && !background; c.interactive {
+	c.interactive = c.screen == os.Stdout && !background
+	if c.interactive {
 		return c, nil
 	}
 	var lines *os.File

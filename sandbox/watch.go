@@ -16,13 +16,15 @@ type gauge struct {
 	machine, own func() int64
 }
 
-// watch calls exceeded once the command uses more than limit. It counts only when the machine's use has grown by enough.
+// watch calls exceeded once the command uses more than limit. It counts
+// only when the machine's use has grown by enough.
 func (g gauge) watch(ctx context.Context, limit int64, exceeded func()) {
 	const interval = 250 * time.Millisecond
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	// What was there at the start is not known, so the first count comes early.
-	room, last := limit/4, g.machine()
+	room := limit / 4
+	last := g.machine()
 	for {
 		select {
 		case <-ctx.Done():
@@ -30,7 +32,8 @@ func (g gauge) watch(ctx context.Context, limit int64, exceeded func()) {
 		case <-tick.C:
 		}
 		now := g.machine()
-		if room, last = room-max(now-last, 0), now; room > 0 {
+		room, last = room-max(now-last, 0), now
+		if room > 0 {
 			continue
 		}
 		held := g.own()

@@ -27,9 +27,11 @@ type results map[string]outcome
 // readResults also prints what go test would have without -json, and the totals.
 func readResults(in io.Reader, out io.Writer) (results, error) {
 	outcomes := map[string]outcome{"pass": passed, "skip": skipped, "fail": failed}
-	found, said := make(results), make(map[string][]byte)
+	found := make(results)
+	said := make(map[string][]byte)
 	var totals [failed + 1]int
-	for dec := json.NewDecoder(in); ; {
+	dec := json.NewDecoder(in)
+	for {
 		var e struct{ Action, Package, Test, Output string }
 		if err := dec.Decode(&e); errors.Is(err, io.EOF) {
 			break
@@ -43,7 +45,8 @@ func readResults(in io.Reader, out io.Writer) (results, error) {
 			said[key] = append(said[key], e.Output...)
 			totals[o]++
 		}
-		if found[e.Test] = max(found[e.Test], o); o > passed {
+		found[e.Test] = max(found[e.Test], o)
+		if o > passed {
 			fmt.Fprintf(out, "%s", said[key])
 		}
 		if o != missing {

@@ -10,9 +10,9 @@ import (
 	"crypto/ed25519"
 	"fmt"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/proposal"
 	"lonca.dev/lonca/policy"
 )
 
@@ -91,14 +91,17 @@ func (a *auditor) run() (replayed bool, err error) {
 		return false, err
 	}
 	if a.tip.IsZero() {
-		a.findf("there is no %s, so nothing explains this repository (a bare clone, or one without its remote, lacks the log: audit the URL that it came from)", oplog.Ref)
+		a.findf("there is no %s, so nothing explains this repository (a bare clone, or one without its remote, "+
+			"lacks the log: audit the URL that it came from)", oplog.Ref)
 		return false, nil
 	}
 	a.resume()
-	if !a.replay() {
-		return false, nil
+	replayed = a.replay()
+	if !replayed || a.content.fault != nil {
+		return false, a.content.fault
 	}
-	if a.checkPins(); a.LogOnly {
+	a.checkPins()
+	if a.LogOnly {
 		return true, nil
 	}
 	return true, a.checkRefs()
@@ -106,7 +109,11 @@ func (a *auditor) run() (replayed bool, err error) {
 
 func (a *auditor) finish() Report {
 	s, r := a.state, a.report
-	r.Repo, r.Genesis, r.Head, r.Block, r.Trunk = s.Name, s.Genesis, s.Head, a.tip, s.Trunk
+	r.Repo = s.Name
+	r.Genesis = s.Genesis
+	r.Head = s.Head
+	r.Block = a.tip
+	r.Trunk = s.Trunk
 	r.DaemonKey = fmt.Sprintf("%x", []byte(s.DaemonKey))
 	r.sortFindings()
 	if r.Passed() {
@@ -122,7 +129,11 @@ func (a *auditor) findf(format string, args ...any) {
 
 // blamef notes what is wrong with the entry that the replay is at.
 func (a *auditor) blamef(kind oplog.Kind, format string, args ...any) {
-	a.report.Findings = append(a.report.Findings, Finding{Entry: a.state.Head.Seq + 1, Kind: kind, Message: fmt.Sprintf(format, args...)})
+	a.report.Findings = append(a.report.Findings, Finding{
+		Entry:   a.state.Head.Seq + 1,
+		Kind:    kind,
+		Message: fmt.Sprintf(format, args...),
+	})
 }
 
 func (a *auditor) notef(format string, args ...any) {

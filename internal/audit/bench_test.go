@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/ledger"
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/repo"
+	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/outline"
 )
 
 // BenchmarkEntries counts the entries that a full audit gets through in the
@@ -46,11 +46,13 @@ func fullAudit(b *testing.B, g *gatetest.Gate, private bool) audit.Report {
 	defer repo.Close()
 	outlines := outline.NewCache()
 	defer outlines.Close()
-	if repo.Options.Outliner = outlines; !private {
+	repo.Options.Outliner = outlines
+	if !private {
 		repo.Options.Private = nil
 	}
 	report, err := repo.Verify(b.Context())
-	if g.Check(err); !report.Passed() {
+	g.Check(err)
+	if !report.Passed() {
 		b.Fatal(report.Findings)
 	}
 	return report
@@ -58,8 +60,10 @@ func fullAudit(b *testing.B, g *gatetest.Gate, private bool) audit.Report {
 
 func verification() time.Duration {
 	const n = 500
-	key, message := keyFrom(1), make([]byte, 200)
-	signature, start := ed25519.Sign(key, message), time.Now()
+	key := keyFrom(1)
+	message := make([]byte, 200)
+	signature := ed25519.Sign(key, message)
+	start := time.Now()
 	for range n {
 		ed25519.Verify(public(key), message, signature)
 	}
@@ -73,7 +77,7 @@ func workedLog(b *testing.B, perBlock int) *gatetest.Gate {
 	for i := range agentCount {
 		files[file(i)] = gatetest.Functions(size, nil)
 	}
-	g := gatetest.New(b, gate.Config{}, files)
+	g := gatetest.New(b, repo.Config{}, files)
 	agents := g.Agents(agentCount)
 	for round := range rounds {
 		for first := 0; first < agentCount*calls; first += perBlock {
@@ -86,7 +90,10 @@ func workedLog(b *testing.B, perBlock int) *gatetest.Gate {
 		}
 		for i, agent := range agents {
 			agent.Commit(map[string]string{file(i): gatetest.Functions(size, map[int]int{0: agentCount*round + i + 1})})
-			_, err := g.Ledger.Submit(ledger.Request{By: oplog.Actor{Session: agent.Session}, Op: &oplog.ToolDone{Wrote: []oplog.Path{oplog.PathOf(file(i))}}})
+			_, err := g.Ledger.Submit(ledger.Request{
+				By: oplog.Actor{Session: agent.Session},
+				Op: &oplog.ToolDone{Wrote: []oplog.Path{oplog.PathOf(file(i))}},
+			})
 			g.Check(err)
 			if pushed, err := agent.Push(b.Context()); err != nil || pushed.Status != oplog.Landed {
 				b.Fatal(pushed.Message, err)
@@ -99,17 +106,27 @@ func workedLog(b *testing.B, perBlock int) *gatetest.Gate {
 
 // logToolCall logs the nth call of an agent's turn: most read, some run a command, and one in ten edits.
 func logToolCall(g *gatetest.Gate, agent *gatetest.Agent, file string, n int) {
-	op, detail := &oplog.ToolCall{Tool: "Read", Does: "read"}, oplog.ToolDetail{Files: []oplog.ToolFile{{Path: file, Place: oplog.InWorkspace}}}
+	op := &oplog.ToolCall{Tool: "Read", Does: "read"}
+	detail := oplog.ToolDetail{Files: []oplog.ToolFile{{Path: file, Place: oplog.InWorkspace}}}
 	switch n % 10 {
 	case 0, 1, 2:
-		op.Tool, op.Does, detail = "Bash", "shell", oplog.ToolDetail{Command: "go test ./..."}
+		op.Tool = "Bash"
+		op.Does = "shell"
+		detail = oplog.ToolDetail{Command: "go test ./..."}
 	case 3:
-		op.Tool, op.Does, op.Leases, detail.Files[0].Write = "Edit", "edit", []oplog.Symbol{oplog.Symbol(file + "#F0")}, true
+		op.Tool = "Edit"
+		op.Does = "edit"
+		op.Leases = []oplog.Symbol{oplog.Symbol(file + "#F0")}
+		detail.Files[0].Write = true
 	}
 	encoded, _ := json.Marshal(detail) // it always encodes
 	payload := oplog.NewPayload(encoded)
 	op.Detail = payload.Digest()
-	receipt, err := g.Ledger.Submit(ledger.Request{By: oplog.Actor{Session: agent.Session}, Op: op, Payloads: []oplog.Payload{payload}})
+	receipt, err := g.Ledger.Submit(ledger.Request{
+		By:       oplog.Actor{Session: agent.Session},
+		Op:       op,
+		Payloads: []oplog.Payload{payload},
+	})
 	if err != nil || receipt.Denied() {
 		g.Error(err, receipt.Notes)
 	}

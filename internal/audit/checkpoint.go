@@ -10,9 +10,9 @@ import (
 	"os"
 	"sync"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/version"
 	"lonca.dev/lonca/policy"
 )
 
@@ -86,12 +86,16 @@ func (a *auditor) resume() {
 		return
 	}
 	saved := cache{State: policy.NewState()}
-	if c.Release != release() || c.Sum != crc32.ChecksumIEEE(c.Cache) || json.Unmarshal(c.Cache, &saved) != nil || saved.State.Head != c.Head {
+	if c.Release != release() || c.Sum != crc32.ChecksumIEEE(c.Cache) || json.Unmarshal(c.Cache, &saved) != nil ||
+		saved.State.Head != c.Head {
 		a.notef("the checkpoint is another release's or has been edited, so only its pins were used")
 		return
 	}
 	if id, block, err := blockAt(a.repo, a.tip, c.Head.Seq); err == nil && id == c.Block {
-		a.state, a.last, a.report.Tally, a.report.Resumed = saved.State, block, saved.Tally, c.Head.Seq
+		a.state = saved.State
+		a.last = block
+		a.report.Tally = saved.Tally
+		a.report.Resumed = c.Head.Seq
 		a.landed.Add(a.state.Trunk)
 	}
 }

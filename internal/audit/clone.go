@@ -8,12 +8,12 @@ import (
 	"io"
 	"strings"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gitcmd"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/proposal"
 )
 
 // clone is what a copy with a working tree has of its own.
@@ -45,7 +45,9 @@ func (c *Copy) openClone(ctx context.Context) (err error) {
 			cl.remote = remote
 		}
 	}
-	if c.clone, c.refs = cl, cl.refs; cl.remote != "" {
+	c.clone = cl
+	c.refs = cl.refs
+	if cl.remote != "" {
 		c.refs, err = cl.fetch(ctx, c.dir)
 	}
 	return err
@@ -53,11 +55,15 @@ func (c *Copy) openClone(ctx context.Context) (err error) {
 
 // fetch returns the remote's refs, having made whole a clone that is shallow or partial.
 func (cl *clone) fetch(ctx context.Context, dir string) (gitdir.Refs, error) {
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--refmap="}
+	args := []string{
+		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
+		"--no-auto-gc", "--refmap=",
+	}
 	if isShallow(dir) {
 		args = append(args, "--unshallow")
 	}
-	if partial, _ := cl.git.Run(ctx, "config", "--type=bool", "remote."+cl.remote+".promisor"); partial == "true" { // unset is an error
+	// Unset is an error.
+	if partial, _ := cl.git.Run(ctx, "config", "--type=bool", "remote."+cl.remote+".promisor"); partial == "true" {
 		args = append(args, "--refetch", "--no-filter")
 	}
 	scratch := "refs/lonca-audit/" + rand.Text() + "/"
@@ -68,7 +74,8 @@ func (cl *clone) fetch(ctx context.Context, dir string) (gitdir.Refs, error) {
 	_, fetchErr := cl.git.Run(ctx, args...)
 	ctx = context.WithoutCancel(ctx)
 	all, err := listRefs(ctx, dir)
-	refs, cleanup := make(gitdir.Refs), new(strings.Builder)
+	refs := make(gitdir.Refs)
+	cleanup := new(strings.Builder)
 	for name, id := range all {
 		if rest, ok := strings.CutPrefix(name, scratch); ok {
 			refs["refs/"+rest] = id
@@ -76,7 +83,8 @@ func (cl *clone) fetch(ctx context.Context, dir string) (gitdir.Refs, error) {
 		}
 	}
 	if fetchErr != nil {
-		fetchErr = fault.Failf("fetch the log from %s: %w", cl.remote, fetchErr).Hintf("a clone is audited against its remote, which must be within reach")
+		fetchErr = fault.Failf("fetch the log from %s: %w", cl.remote, fetchErr).
+			Hintf("a clone is audited against its remote, which must be within reach")
 	}
 	return refs, errors.Join(fetchErr, err, cl.update(ctx, cleanup.String()))
 }
@@ -98,7 +106,8 @@ func (cl *clone) keepLog(ctx context.Context, audited gitdir.Refs) error {
 	if cl.refs[oplog.Ref] == audited[oplog.Ref] && cl.refs[oplog.PolicyRef] == audited[oplog.PolicyRef] {
 		return nil
 	}
-	return cl.update(ctx, fmt.Sprintf("update %s %s\nupdate %s %s\n", oplog.Ref, audited[oplog.Ref], oplog.PolicyRef, audited[oplog.PolicyRef]))
+	return cl.update(ctx, fmt.Sprintf("update %s %s\nupdate %s %s\n",
+		oplog.Ref, audited[oplog.Ref], oplog.PolicyRef, audited[oplog.PolicyRef]))
 }
 
 // checkClone holds a clone's own refs to the log. They may be behind it.
@@ -112,11 +121,13 @@ func (a *auditor) checkClone(cl *clone, remote gitdir.Refs, allowUnpushed bool) 
 		switch landed, _ := a.landed.Contains(id); { // a history that cannot be read is a finding already
 		case landed:
 		case name == tracking:
-			a.findf("this clone has fetched %s as %s, which the log does not explain: expected %s or a commit before it", id, name, a.state.Trunk)
+			a.findf("this clone has fetched %s as %s, which the log does not explain: "+
+				"expected %s or a commit before it", id, name, a.state.Trunk)
 		case allowUnpushed:
 			a.notef("this clone's %s has commits that have not landed, and nothing vouches for them", name)
 		default:
-			a.findf("this clone's %s is at %s, which the log does not explain: expected %s or a commit before it (for work of your own, give --allow-unpushed)",
+			a.findf("this clone's %s is at %s, which the log does not explain: "+
+				"expected %s or a commit before it (for work of your own, give --allow-unpushed)",
 				name, id, a.state.Trunk)
 		}
 	}
@@ -134,7 +145,8 @@ func (a *auditor) checkOwnRefs(own, remote gitdir.Refs) {
 		case id == want || name == oplog.Ref || name == a.trunkRef():
 		case name == oplog.PolicyRef:
 			if earlier, _ := proposal.NewAncestry(a.repo, want).Contains(id); !earlier { // as in checkClone
-				a.findf("this clone's %s is at %s, which the log does not explain: expected %s or a commit before it", name, id, want)
+				a.findf("this clone's %s is at %s, which the log does not explain: expected %s or a commit before it",
+					name, id, want)
 			}
 		case ok:
 			a.findf("this clone's %s is at %s: expected %s", name, id, want)

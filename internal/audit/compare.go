@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"iter"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -41,10 +41,12 @@ func Compare(first, second Repository) (Comparison, error) {
 	defer stopTheirs()
 	for c := (Comparison{}); ; c.Shared = c.Shared.Next([]byte(c.First)) {
 		var err error
-		if c.First, err, _ = nextOurs(); err != nil {
+		c.First, err, _ = nextOurs()
+		if err != nil {
 			return c, fmt.Errorf("read the first log: %w", err)
 		}
-		if c.Second, err, _ = nextTheirs(); err != nil {
+		c.Second, err, _ = nextTheirs()
+		if err != nil {
 			return c, fmt.Errorf("read the second log: %w", err)
 		}
 		switch {

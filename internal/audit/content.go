@@ -1,17 +1,15 @@
 package audit
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/engine"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/proposal"
-	"lonca.dev/lonca/internal/symbols"
 	"lonca.dev/lonca/policy"
 )
 
@@ -108,8 +106,12 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 	})
 	if err != nil {
 		return fmt.Errorf("brings commits that cannot be read: %w", err)
-	} else if len(history.Commits) == 0 {
+	}
+	if len(history.Commits) == 0 {
 		return fmt.Errorf("brings %s, which had landed: expected a new commit", op.Commit.Short())
+	}
+	if e.Engine < engine.Version {
+		return proposal.CheckRecorded(objects, history, op.Facts)
 	}
 	history.Trunk = op.Facts.Trunk
 	facts, err := proposal.Derive(objects, a.Outliner, history, op.Facts.Unparsed)
@@ -117,25 +119,9 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 		return fmt.Errorf("has facts that cannot be computed: %w", err)
 	}
 	if len(facts.Unparsed) > len(op.Facts.Unparsed) {
-		return fmt.Errorf("has facts that cannot be computed: the blob %s exhausted the parser here, and the log does not say that it did there",
+		return fmt.Errorf("has facts that cannot be computed: the blob %s exhausted the parser here, "+
+			"and the log does not say that it did there",
 			facts.Unparsed[len(op.Facts.Unparsed)].Short())
 	}
-	recorded := op.Facts
-	if e.Engine < symbols.Engine {
-		facts, recorded = withoutSymbols(facts), withoutSymbols(recorded)
-	}
-	want, _ := json.Marshal(facts) // facts always encode
-	if got, _ := json.Marshal(recorded); !bytes.Equal(got, want) {
-		return fmt.Errorf("records false facts %.400s: expected %.400s", got, want)
-	}
-	return nil
-}
-
-// withoutSymbols keeps the facts on which every engine agrees.
-func withoutSymbols(f oplog.Facts) oplog.Facts {
-	plain := oplog.Facts{Frontier: f.Frontier, Base: f.Base, Commits: f.Commits, Bytes: f.Bytes, Passing: f.Passing, Emails: f.Emails}
-	for _, path := range f.Paths() {
-		plain.Files = append(plain.Files, oplog.FileFact{Path: path})
-	}
-	return plain
+	return proposal.Mismatch(op.Facts, facts)
 }

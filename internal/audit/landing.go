@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/engine"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/proposal"
-	"lonca.dev/lonca/internal/symbols"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -31,10 +31,13 @@ type step struct {
 }
 
 func (a *auditor) landingJob(e *oplog.Entry, op *oplog.Land) func() error {
-	steps, changes, trunk := make([]step, len(op.Changes)), make([]*policy.Change, len(op.Changes)), op.Onto
+	steps := make([]step, len(op.Changes))
+	changes := make([]*policy.Change, len(op.Changes))
+	trunk := op.Onto
 	for i, l := range op.Changes {
 		c := a.state.Changes[l.Change]
-		steps[i], changes[i] = step{Landing: l, credit: a.state.Credit(c), facts: c.Facts, trunk: trunk}, c
+		steps[i] = step{Landing: l, credit: a.state.Credit(c), facts: c.Facts, trunk: trunk}
+		changes[i] = c
 		if steps[i].credit.Linear {
 			a.keeps = append(a.keeps, c.Commit)
 		}
@@ -73,7 +76,7 @@ func (a *auditor) checkStep(e *oplog.Entry, s step) error {
 	if err != nil || trees.Base == trees.Trunk && trees.Pushed == s.Tree { // nothing was merged
 		return err
 	}
-	if e.Engine == symbols.Engine {
+	if e.Engine == engine.Version {
 		want, err := proposal.Rebase(object.NewOverlay(a.repo), a.Outliner, trees, &s.Merge)
 		if err != nil {
 			return fmt.Errorf("landed, and its merge does not succeed: %w", err)
@@ -86,7 +89,7 @@ func (a *auditor) checkStep(e *oplog.Entry, s step) error {
 }
 
 func (a *auditor) conflictJob(e *oplog.Entry, op *oplog.Fail) func() error {
-	if op.Cause != oplog.CauseConflict || e.Engine < symbols.Engine {
+	if op.Cause != oplog.CauseConflict || e.Engine < engine.Version {
 		return nil
 	}
 	change, trunk := *a.state.Changes[op.Change], a.state.Trunk
@@ -101,7 +104,8 @@ func (a *auditor) conflictJob(e *oplog.Entry, op *oplog.Fail) func() error {
 			_, err = proposal.Rebase(object.NewOverlay(objects), a.Outliner, trees, &record)
 		}
 		if _, conflict := errors.AsType[*proposal.ConflictError](err); !conflict {
-			return fmt.Errorf("says that change %s conflicts: expected %w", change.ID, cmp.Or(err, errors.New("a clean merge")))
+			return fmt.Errorf("says that change %s conflicts: expected %w",
+				change.ID, cmp.Or(err, errors.New("a clean merge")))
 		}
 		return nil
 	}

@@ -3,10 +3,10 @@ package audit_test
 import (
 	"testing"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -23,7 +23,7 @@ func (m memory) Ref(name string) (object.ID, error) { return m.refs[name], nil }
 // copyOf returns a gate's repository as a mirror has it.
 func copyOf(g *gatetest.Gate) memory {
 	g.Check(g.Ledger.Publish())
-	return memory{object.NewOverlay(g.Ledger.Store), g.Ledger.Store.Refs()}
+	return memory{object.NewOverlay(g.Store), g.Store.Refs()}
 }
 
 func (m memory) tip(g *gatetest.Gate) *oplog.Block {

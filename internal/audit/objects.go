@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // objectDirs reads a Git directory, and then those that it borrows objects from.
@@ -69,7 +69,8 @@ func readHistory(ctx context.Context, dir string, commit object.ID) error {
 		listed.CloseWithError(git.Pipe(ctx, nil, listed, "rev-list", "--objects", "--no-object-names", commit.String()))
 	}()
 	go func() { read.CloseWithError(git.Pipe(ctx, names, read, "cat-file", "--batch", "--buffer")) }()
-	for in := bufio.NewReaderSize(objects, 64<<10); ; {
+	in := bufio.NewReaderSize(objects, 64<<10)
+	for {
 		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -83,23 +84,17 @@ func readHistory(ctx context.Context, dir string, commit object.ID) error {
 
 // checkNextObject reads one object as git cat-file --batch prints it.
 func checkNextObject(in *bufio.Reader) error {
-	header, err := in.ReadString('\n')
+	header, err := object.ReadBatchHeader(in)
 	if err != nil {
 		return err
 	}
-	var name, kind string
-	var size int64
-	if _, err := fmt.Sscan(header, &name, &kind, &size); err != nil {
-		return fmt.Errorf("object %s", strings.TrimSpace(header))
-	}
 	sum := sha1.New()
-	fmt.Fprintf(sum, "%s %d\x00", kind, size)
-	if _, err := io.CopyN(sum, in, size); err != nil {
+	fmt.Fprintf(sum, "%s %d\x00", header.Type, header.Size)
+	if err := header.CopyContent(sum, in); err != nil {
 		return err
 	}
-	if object.ID(sum.Sum(nil)).String() != name {
-		return fmt.Errorf("the stored %s %s is damaged", kind, name)
+	if object.ID(sum.Sum(nil)) != header.ID {
+		return fmt.Errorf("the stored %s %s is damaged", header.Type, header.ID)
 	}
-	_, err = in.Discard(1)
-	return err
+	return nil
 }

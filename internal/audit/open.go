@@ -6,16 +6,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gitcmd"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/journal"
-	"lonca.dev/lonca/internal/keyring"
-	"lonca.dev/lonca/internal/object"
-	"lonca.dev/lonca/internal/program"
-	"lonca.dev/lonca/internal/vault"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/store/journal"
+	"lonca.dev/lonca/internal/store/keyring"
+	"lonca.dev/lonca/internal/store/vault"
 )
 
 const targetHint = "give a store's directory, a clone or a Git URL"
@@ -63,7 +62,8 @@ func (c *Copy) open(ctx context.Context, target string) (err error) {
 			return err
 		}
 	}
-	c.objectDirs, c.Options.Private = openObjectDirs(c.dir), openPrivate(c.dir)
+	c.objectDirs = openObjectDirs(c.dir)
+	c.Options.Private = openPrivate(c.dir)
 	if c.temp == "" {
 		c.Options.ReadHistory = func(commit object.ID) error { return readHistory(ctx, c.dir, commit) }
 	}
@@ -82,12 +82,13 @@ func isShallow(dir string) bool {
 }
 
 // userGit fetches with the user's credentials.
-func userGit(dir string) gitcmd.Git { return gitcmd.In(dir).With("PATH=" + program.Path()) }
+func userGit(dir string) gitcmd.Git { return gitcmd.In(dir).With("PATH=" + home.SearchPath()) }
 
 // plainGit reads what is on the disk: it fetches nothing, and believes no graft and no cache.
 func plainGit(dir string) gitcmd.Git {
 	return gitcmd.Sealed(dir).With("GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1",
-		"GIT_GRAFT_FILE="+os.DevNull, "GIT_CONFIG_PARAMETERS='core.commitGraph=false' 'advice.graftFileDeprecated=false'")
+		"GIT_GRAFT_FILE="+os.DevNull,
+		"GIT_CONFIG_PARAMETERS='core.commitGraph=false' 'advice.graftFileDeprecated=false'")
 }
 
 func (c *Copy) fetchRemote(ctx context.Context, url string) (err error) {

@@ -3,15 +3,17 @@ package audit
 import (
 	"slices"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 // checkPins holds a log that is whole in itself to what was known of it before.
 func (a *auditor) checkPins() {
-	geneses, heads := []oplog.Digest{a.Genesis}, slices.Clone(a.Heads)
+	geneses := []oplog.Digest{a.Genesis}
+	heads := slices.Clone(a.Heads)
 	if a.From != nil {
-		geneses, heads = append(geneses, a.From.Genesis), append(heads, a.From.Head)
+		geneses = append(geneses, a.From.Genesis)
+		heads = append(heads, a.From.Head)
 	}
 	for _, pin := range geneses {
 		if !pin.IsZero() && pin != a.state.Genesis {
@@ -32,14 +34,16 @@ func (a *auditor) checkPins() {
 
 func (a *auditor) checkHead(pin oplog.Head) bool {
 	if pin.Seq > a.state.Head.Seq {
-		a.findf("the log has been cut short: it ends at entry %d, expected entry %d at least", a.state.Head.Seq, pin.Seq)
+		a.findf("the log has been cut short: it ends at entry %d, expected entry %d at least",
+			a.state.Head.Seq, pin.Seq)
 		return false
 	}
 	found, err := headAt(a.repo, a.tip, pin.Seq)
 	if err != nil {
 		a.findf("the log cannot be read back to entry %d: %v", pin.Seq, err)
 	} else if found != pin {
-		a.findf("the log has been rewritten or forked at or before entry %d: its head there is %s, expected %s", pin.Seq, found, pin)
+		a.findf("the log has been rewritten or forked at or before entry %d: its head there is %s, expected %s",
+			pin.Seq, found, pin)
 	}
 	return found == pin
 }
@@ -57,7 +61,8 @@ func (a *auditor) checkBlock(pin object.ID) {
 
 // blockAt returns the block that holds the entry seq, or the last if the log ends before that.
 func blockAt(r object.Reader, tip object.ID, seq oplog.Seq) (object.ID, *oplog.Block, error) {
-	for id := tip; ; {
+	id := tip
+	for {
 		block, err := oplog.ReadBlock(r, id)
 		if err != nil || block.First() <= seq || block.Previous.IsZero() {
 			return id, block, err

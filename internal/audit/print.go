@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
 )
 
 func (f Finding) String() string {
@@ -51,7 +51,9 @@ func Annotation(w io.Writer, level, message string) {
 func (r Report) notices() []string {
 	notices := slices.Clone(r.Notices)
 	for _, c := range r.Recoveries {
-		notices = append(notices, fmt.Sprintf("at entry %d, on %s, %s put a new daemon key in place without the old one", c.Entry, c.Time.Format(time.DateOnly), c.Person))
+		notices = append(notices,
+			fmt.Sprintf("at entry %d, on %s, %s put a new daemon key in place without the old one",
+				c.Entry, c.Time.Format(time.DateOnly), c.Person))
 	}
 	return notices
 }
@@ -61,8 +63,11 @@ func (r Report) printSummary(w io.Writer) {
 		fmt.Fprintf(w, "audit FAILED: %s\n", text.Count(len(r.Findings), "finding"))
 		return
 	}
-	fmt.Fprintf(w, "audit passed: %s has %s and %s\n", r.Repo, text.Count(int(r.Head.Seq), "entry"), text.Count(r.Landed, "landed change"))
-	fmt.Fprintf(w, "  %d recomputed, %d replayed from an older engine's facts, %d replayed without their private content\n", r.Recomputed, r.Older, r.Withheld)
+	fmt.Fprintf(w, "audit passed: %s has %s and %s\n",
+		r.Repo, text.Count(int(r.Head.Seq), "entry"), text.Count(r.Landed, "landed change"))
+	fmt.Fprintf(w,
+		"  %d recomputed, %d replayed from an older engine's facts, %d replayed without their private content\n",
+		r.Recomputed, r.Older, r.Withheld)
 	if r.Resumed > 0 {
 		fmt.Fprintf(w, "  %s since the checkpoint\n", text.Count(int(r.Head.Seq-r.Resumed), "entry"))
 	}

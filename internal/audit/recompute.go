@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -13,7 +14,7 @@ import (
 var errPrivate = errors.New("the content is private")
 
 // job recomputes what one entry says of Git objects. It does not touch the
-// state, which has moved on. Its error is a finding, unless it is errPrivate.
+// state, which has moved on. Its error is a finding, unless it is errPrivate or the machine's.
 type job struct {
 	entry *oplog.Entry
 	run   func() error
@@ -38,6 +39,8 @@ type recomputer struct {
 	mu       sync.Mutex
 	tally    Tally
 	findings []Finding
+	// fault kept a job from finishing, and says nothing of the log.
+	fault error
 }
 
 func startRecomputer() *recomputer {
@@ -56,7 +59,8 @@ func startRecomputer() *recomputer {
 
 func (r *recomputer) add(j job) {
 	const runLength = 24
-	if r.next = append(r.next, j); len(r.next) == runLength {
+	r.next = append(r.next, j)
+	if len(r.next) == runLength {
 		r.queue <- r.next
 		r.next = nil
 	}
@@ -65,6 +69,10 @@ func (r *recomputer) add(j job) {
 func (r *recomputer) record(e *oplog.Entry, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if errors.Is(err, symbols.ErrMachine) {
+		r.fault = fmt.Errorf("entry %d: %w", e.Seq, err)
+		return
+	}
 	private := errors.Is(err, errPrivate)
 	r.tally.count(e, private)
 	if err != nil && !private {

@@ -4,17 +4,18 @@ import (
 	"fmt"
 	"strings"
 
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 )
 
 // refs returns where the log leaves each ref, under the names of this copy.
 func (a *auditor) refs() gitdir.Refs {
 	refs := a.state.Refs()
 	delete(refs, a.state.TrunkRef())
-	refs[a.trunkRef()], refs[oplog.Ref] = a.state.Trunk, a.tip
+	refs[a.trunkRef()] = a.state.Trunk
+	refs[oplog.Ref] = a.tip
 	return refs
 }
 
@@ -61,7 +62,8 @@ func (a *auditor) checkOtherRefs(all gitdir.Refs) {
 		if _, ok := governed[name]; ok {
 			continue
 		}
-		if a.checkStrayRef(name, all[name]); strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") {
+		a.checkStrayRef(name, all[name])
+		if strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") {
 			unvouched = append(unvouched, name)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lonca.dev/lonca/internal/engine"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/symbols"
 	"lonca.dev/lonca/policy"
 )
 
@@ -13,7 +13,7 @@ import (
 func (a *auditor) replay() bool {
 	a.content = startRecomputer()
 	defer func() { a.content.finish(&a.report) }()
-	for block, err := range decodeAhead(a.repo, a.tip, a.state.Head.Seq) {
+	for block, err := range oplog.Forward(a.repo, a.tip, a.state.Head.Seq) {
 		if err != nil {
 			a.findf("the log cannot be read back to its first entry: %v", err)
 			return false
@@ -31,23 +31,24 @@ func (a *auditor) replay() bool {
 	return true
 }
 
-func (a *auditor) replayBlock(block decoded) bool {
+func (a *auditor) replayBlock(block oplog.Decoded) bool {
 	a.keeps = nil
-	for i, e := range block.entries {
+	for i, e := range block.Entries {
 		if op, ok := e.Op.(*oplog.RecoverDaemonKey); ok && e.Decision.Verdict != oplog.Deny {
-			a.checkRecovery(e, op, block.entries[:i])
+			a.checkRecovery(e, op, block.Entries[:i])
 		}
 		if !a.replayEntry(e, block.Lines[i]) || len(a.report.Findings) >= maxFindings {
 			return false
 		}
 	}
-	if block.flaw != nil {
-		a.blamef("", "%v", block.flaw)
+	if block.Malformed != nil {
+		a.blamef("", "%v", block.Malformed)
 		return false
 	}
-	first, last := block.entries[0].Seq, a.state.Head.Seq
+	first, last := block.Entries[0].Seq, a.state.Head.Seq
 	if block.Head != a.state.Head {
-		a.findf("entries %d to %d do not lead to the head that their block names: expected %s, found %s", first, last, a.state.Head, block.Head)
+		a.findf("entries %d to %d do not lead to the head that their block names: expected %s, found %s",
+			first, last, a.state.Head, block.Head)
 		return false
 	}
 	if !slices.Equal(block.Keeps, a.keeps) {
@@ -66,7 +67,9 @@ func (a *auditor) checkRecovery(e *oplog.Entry, op *oplog.RecoverDaemonKey, unsi
 		return !expire
 	})
 	if a.last == nil || !onlyExpiry || op.Signed != a.last.Head || !a.last.SignedBy(a.state.DaemonKey) {
-		a.blamef(op.Kind(), "follows entries that the old key did not sign: expected a block of that key's to end at %s, just before", op.Signed)
+		a.blamef(op.Kind(),
+			"follows entries that the old key did not sign: expected a block of that key's to end at %s, just before",
+			op.Signed)
 	}
 	a.report.Recoveries = append(a.report.Recoveries, Recovery{Entry: e.Seq, Person: e.By.Person, Time: e.Time.UTC()})
 }
@@ -80,8 +83,9 @@ func (a *auditor) replayEntry(e *oplog.Entry, line []byte) (ok bool) {
 			a.blamef(e.Op.Kind(), "does not fit the log before it: %v", cause)
 		}
 	}(a.state.Head)
-	if e.Engine > symbols.Engine {
-		a.blamef(e.Op.Kind(), "was made by symbol engine %d, and this auditor has %d: upgrade it", e.Engine, symbols.Engine)
+	if e.Engine > engine.Version {
+		a.blamef(e.Op.Kind(), "was made by symbol engine %d, and this auditor has %d: upgrade it",
+			e.Engine, engine.Version)
 		return false
 	}
 	ruling, trusted := a.decide(e)
@@ -105,7 +109,8 @@ func (a *auditor) decide(e *oplog.Entry) (ruling policy.Ruling, trusted bool) {
 	if payloads, ok := a.payloads(e); ok {
 		return policy.Decide(a.state, policy.Input{Entry: e, Payloads: payloads}), false
 	}
-	if ruling = policy.Admit(a.state, e); ruling.Verdict == oplog.Deny {
+	ruling = policy.Admit(a.state, e)
+	if ruling.Verdict == oplog.Deny {
 		return ruling, false
 	}
 	if wellFormed(e.Decision) {

@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/audit"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/gatetest"
-	"lonca.dev/lonca/internal/identity"
-	"lonca.dev/lonca/internal/keyring"
+	"lonca.dev/lonca/internal/client/identity"
+	"lonca.dev/lonca/internal/daemon/repo"
+	"lonca.dev/lonca/internal/engine"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/symbols"
+	"lonca.dev/lonca/internal/store/keyring"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
 )
@@ -29,7 +29,7 @@ type writer struct {
 }
 
 func newWriter(t *testing.T) *writer {
-	g := gatetest.New(t, gate.Config{}, map[string]string{"a.txt": "a\n"})
+	g := gatetest.New(t, repo.Config{}, map[string]string{"a.txt": "a\n"})
 	w := &writer{Gate: g, agent: oplog.Actor{Session: g.Agents(1)[0].Session}, log: copyOf(g)}
 	w.state = w.log.verify(g, audit.Options{}).State
 	var err error
@@ -44,8 +44,17 @@ func (w *writer) add(by oplog.Actor, op oplog.Op) {
 }
 
 func (w *writer) record(by oplog.Actor, op oplog.Op, d oplog.Decision) {
-	e := &oplog.Entry{Seq: w.state.Head.Seq + 1, Time: w.state.Time, Format: oplog.Format, Engine: symbols.Engine, By: by, Op: op, Decision: d}
-	w.lines, w.state.Head = append(w.lines, e.Bytes()), w.state.Head.Next(e.Bytes())
+	e := &oplog.Entry{
+		Seq:      w.state.Head.Seq + 1,
+		Time:     w.state.Time,
+		Format:   oplog.Format,
+		Engine:   engine.Version,
+		By:       by,
+		Op:       op,
+		Decision: d,
+	}
+	w.lines = append(w.lines, e.Bytes())
+	w.state.Head = w.state.Head.Next(e.Bytes())
 }
 
 // work appends an entry that the policy allows.
@@ -54,7 +63,8 @@ func (w *writer) work() { w.add(w.agent, &oplog.AcquireLeases{Symbols: []oplog.S
 func (w *writer) person(op oplog.Op) oplog.Actor {
 	key, err := identity.Load(w.Config.Home.PersonKey())
 	w.Check(err)
-	proof, err := client.Prove(w.Context(), key, wire.Repo{Genesis: w.state.Genesis, Head: w.state.Anchors.Latest()}, op)
+	proof, err := client.Prove(w.Context(), key,
+		wire.Repo{Genesis: w.state.Genesis, Head: w.state.Anchors.Latest()}, op)
 	w.Check(err)
 	return oplog.Actor{Person: "owner", Proof: proof}
 }
@@ -102,7 +112,8 @@ func runCases(t *testing.T, cases map[string]forgeryCase) {
 			c.write(w)
 			for _, from := range []*audit.Checkpoint{nil, checkpoint} {
 				report := w.log.verify(w.Gate, audit.Options{From: from})
-				if found := fmt.Sprint(report.Findings); report.Passed() != (c.want == "") || !strings.Contains(found, c.want) {
+				if found := fmt.Sprint(report.Findings); report.Passed() != (c.want == "") ||
+					!strings.Contains(found, c.want) {
 					t.Errorf("after entry %d the findings are %s, want %q", report.Resumed, found, c.want)
 				}
 				if (report.Resumed > 0) != (from != nil) {
@@ -115,19 +126,31 @@ func runCases(t *testing.T, cases map[string]forgeryCase) {
 
 // TestOnlyTheDaemonsKeyAppends holds every entry to the key of its time, though most signatures are never read.
 func TestOnlyTheDaemonsKeyAppends(t *testing.T) {
-	next, thief := keyFrom(1), keyFrom(2)
+	next := keyFrom(1)
+	thief := keyFrom(2)
 	runCases(t, map[string]forgeryCase{
 		"the daemon":  {func(w *writer) { w.work(); w.seal(w.daemon) }, ""},
 		"another key": {func(w *writer) { w.work(); w.seal(thief) }, "not signed by the daemon's key"},
 		"an old signature on new entries": {func(w *writer) {
 			old := w.log.tip(w.Gate)
 			w.work()
-			w.log.end(&oplog.Block{Previous: w.log.refs[oplog.Ref], Time: old.Time, Lines: w.lines, Head: w.state.Head, Signature: old.Signature})
+			w.log.end(&oplog.Block{
+				Previous:  w.log.refs[oplog.Ref],
+				Time:      old.Time,
+				Lines:     w.lines,
+				Head:      w.state.Head,
+				Signature: old.Signature,
+			})
 		}, "not signed by the daemon's key"},
 
-		"a rotation":            {func(w *writer) { w.work(); w.rotate(w.daemon, next); w.work(); w.seal(next) }, ""},
-		"the old key afterward": {func(w *writer) { w.rotate(w.daemon, next); w.seal(next); w.work(); w.seal(w.daemon) }, "not signed"},
-		"a rotation that the old key did not sign": {func(w *writer) { w.rotate(thief, thief); w.seal(thief) }, "bad_handover"},
+		"a rotation": {func(w *writer) { w.work(); w.rotate(w.daemon, next); w.work(); w.seal(next) }, ""},
+		"the old key afterward": {
+			func(w *writer) { w.rotate(w.daemon, next); w.seal(next); w.work(); w.seal(w.daemon) }, "not signed",
+		},
+		"a rotation that the old key did not sign": {func(w *writer) {
+			w.rotate(thief, thief)
+			w.seal(thief)
+		}, "bad_handover"},
 		"a rotation that no person signed": {func(w *writer) {
 			op := &oplog.RotateDaemonKey{Key: public(thief)}
 			op.Handover = ed25519.Sign(w.daemon, op.Statement(w.state.Head))
@@ -142,11 +165,16 @@ func TestOnlyTheDaemonsKeyAppends(t *testing.T) {
 			w.seal(next)
 		}, "bad_handover"},
 
-		"a recovery":                 {func(w *writer) { w.recoverTo(next); w.work(); w.seal(next) }, ""},
-		"an entry before a recovery": {func(w *writer) { w.work(); w.recoverTo(next); w.seal(next) }, "the old key did not sign"},
-		"a block before a recovery":  {func(w *writer) { w.work(); w.seal(next); w.recoverTo(next); w.seal(next) }, "the old key did not sign"},
+		"a recovery": {func(w *writer) { w.recoverTo(next); w.work(); w.seal(next) }, ""},
+		"an entry before a recovery": {
+			func(w *writer) { w.work(); w.recoverTo(next); w.seal(next) }, "the old key did not sign",
+		},
+		"a block before a recovery": {
+			func(w *writer) { w.work(); w.seal(next); w.recoverTo(next); w.seal(next) }, "the old key did not sign",
+		},
 		"a recovery with a swapped key": {func(w *writer) {
-			w.add(w.person(&oplog.RecoverDaemonKey{Key: public(next)}), &oplog.RecoverDaemonKey{Key: public(thief), Signed: w.state.Head})
+			w.add(w.person(&oplog.RecoverDaemonKey{Key: public(next)}),
+				&oplog.RecoverDaemonKey{Key: public(thief), Signed: w.state.Head})
 			w.seal(thief)
 		}, "bad_signature"},
 	})
@@ -157,9 +185,11 @@ func TestPrivateDecisions(t *testing.T) {
 	call := &oplog.ToolCall{Tool: "Bash", Does: "shell", Detail: oplog.Digest{1}}
 	deny := oplog.Decision{Verdict: oplog.Deny, Reasons: []oplog.Reason{"outside_workspace:Bash"}}
 	runCases(t, map[string]forgeryCase{
-		"allowed":       {func(w *writer) { w.add(w.agent, call); w.seal(w.daemon) }, ""},
-		"denied":        {func(w *writer) { w.record(w.agent, call, deny); w.seal(w.daemon) }, ""},
-		"by no session": {func(w *writer) { w.add(oplog.Actor{Session: "0123456789ab"}, call); w.seal(w.daemon) }, "unknown_session"},
+		"allowed": {func(w *writer) { w.add(w.agent, call); w.seal(w.daemon) }, ""},
+		"denied":  {func(w *writer) { w.record(w.agent, call, deny); w.seal(w.daemon) }, ""},
+		"by no session": {
+			func(w *writer) { w.add(oplog.Actor{Session: "0123456789ab"}, call); w.seal(w.daemon) }, "unknown_session",
+		},
 		"by the daemon": {func(w *writer) { w.add(oplog.Actor{}, call); w.seal(w.daemon) }, "needs_session"},
 		"with no verdict": {func(w *writer) {
 			w.record(w.agent, call, oplog.Decision{Verdict: "perhaps"})
@@ -185,7 +215,9 @@ func TestLongLog(t *testing.T) {
 		}
 		w.seal(w.daemon)
 	}
-	if report := w.log.verify(w.Gate, audit.Options{}); !report.Passed() || report.Head != w.state.Head || report.Withheld != blocks*perBlock {
-		t.Errorf("the audit ends at %s with %d private entries and the findings %.300v", report.Head, report.Withheld, report.Findings)
+	if report := w.log.verify(w.Gate, audit.Options{}); !report.Passed() || report.Head != w.state.Head ||
+		report.Withheld != blocks*perBlock {
+		t.Errorf("the audit ends at %s with %d private entries and the findings %.300v",
+			report.Head, report.Withheld, report.Findings)
 	}
 }

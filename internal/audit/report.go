@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/engine"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/symbols"
 	"lonca.dev/lonca/policy"
 )
 
@@ -67,7 +67,7 @@ func (t *Tally) count(e *oplog.Entry, private bool) {
 	switch {
 	case private:
 		t.Withheld++
-	case e.Engine < symbols.Engine:
+	case e.Engine < engine.Version:
 		t.Older++
 	default:
 		t.Recomputed++

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // cache is a directory of build caches. The version of a file is the stamp it had where it was first seen.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // maxCheckoutFiles is the most files in a tree that checks run on.
@@ -65,14 +65,16 @@ func (c *checkout) update(objects object.Reader, tree, builtFrom object.ID) erro
 func (c *checkout) want(objects object.Reader, tree object.ID) error {
 	deltas, err := object.Diff(objects, c.tree, tree, maxCheckoutFiles)
 	if errors.Is(err, object.ErrMissing) || c.wanted == nil { // the last tree never landed
-		c.tree, c.wanted = object.ID{}, make(map[string]object.Node)
+		c.tree = object.ID{}
+		c.wanted = make(map[string]object.Node)
 		deltas, err = object.Diff(objects, object.ID{}, tree, maxCheckoutFiles)
 	}
 	if err != nil {
 		return err
 	}
 	for _, d := range deltas {
-		if delete(c.wanted, d.Path); d.New.Exists() && d.New.Mode != object.ModeSubmodule {
+		delete(c.wanted, d.Path)
+		if d.New.Exists() && d.New.Mode != object.ModeSubmodule {
 			c.wanted[d.Path] = d.New
 		}
 	}

@@ -4,7 +4,7 @@ package checks
 import (
 	"context"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -22,6 +22,7 @@ type Job struct {
 // Run is one attempt at one check. Its Output digest is left for the caller.
 type Run struct {
 	oplog.Run
+	// Text may hold whatever the check could read. Mask it before an agent sees it.
 	Text []byte
 }
 

@@ -29,7 +29,8 @@ func Excerpt(output string) string {
 		if from > next {
 			kept = append(kept, "[...]")
 		}
-		kept, next = append(kept, lines[from:to]...), to
+		kept = append(kept, lines[from:to]...)
+		next = to
 	}
 	for range places {
 		at := slices.IndexFunc(lines[next:tail], namesFailure)

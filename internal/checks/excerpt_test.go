@@ -16,7 +16,8 @@ func TestAnExcerptShowsTheFailureAndTheEnd(t *testing.T) {
 		"near the end":  {noise + failure + strings.Repeat("more\n", 29) + "done", failure + "more\n"},
 	} {
 		got := Excerpt(c.output)
-		if !strings.Contains(got, c.want) || !strings.HasSuffix(got, "done") || strings.Count(got, "\n") >= excerptLines || Excerpt(got) != got {
+		if !strings.Contains(got, c.want) || !strings.HasSuffix(got, "done") ||
+			strings.Count(got, "\n") >= excerptLines || Excerpt(got) != got {
 			t.Errorf("%s:\n%s", name, got)
 		}
 	}

@@ -54,7 +54,8 @@ func (f *folder[V]) scan(keep func(name string, e fs.DirEntry, now stamp) (V, bo
 			return err
 		}
 		for _, e := range entries {
-			name, before := path.Join(dir, e.Name()), len(found)
+			name := path.Join(dir, e.Name())
+			before := len(found)
 			if e.IsDir() {
 				err = walk(name)
 			} else if now, statErr := f.stampOf(name); statErr == nil {
@@ -120,9 +121,3 @@ func (f *folder[V]) become(wanted map[string]V, write func(root *os.Root, name s
 	}
 	return nil
 }
-
-// empty removes all that is in dir, whatever its modes.
-func empty(dir string) error { return newFolder[bool](dir).become(nil, nil) }
-
-// Remove deletes a directory that checks have written in.
-func Remove(dir string) error { return errors.Join(empty(dir), os.Remove(dir)) }

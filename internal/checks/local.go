@@ -14,11 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/protect"
-	"lonca.dev/lonca/internal/secrets"
-	"lonca.dev/lonca/internal/toolchain"
 	"lonca.dev/lonca/policy/settings"
 	"lonca.dev/lonca/sandbox"
 )
@@ -26,7 +25,6 @@ import (
 // Local is a Runner that uses this machine's sandbox.
 type Local struct {
 	dir     string
-	hidden  []string
 	trusted trustedCache
 
 	mu      sync.Mutex
@@ -44,9 +42,9 @@ type lane struct {
 	jobs int
 }
 
-// NewLocal returns a runner that keeps its files in dir, and never lets a check read the hidden paths.
-func NewLocal(dir string, hidden ...string) *Local {
-	return &Local{dir: dir, hidden: hidden, trusted: trustedCache{files: newFolder[stamp](filepath.Join(dir, "cache"))}}
+// NewLocal returns a runner that keeps its files in dir.
+func NewLocal(dir string) *Local {
+	return &Local{dir: dir, trusted: trustedCache{files: newFolder[stamp](filepath.Join(dir, "cache"))}}
 }
 
 // Run implements Runner.
@@ -143,21 +141,23 @@ func (r *Local) prepare(l *lane, job Job) (sandbox.Spec, error) {
 		return sandbox.Spec{}, err
 	}
 	written := time.Now()
-	private, temp := filepath.Join(l.scratch, "home"), filepath.Join(l.scratch, "tmp")
-	if err := errors.Join(empty(private), empty(temp)); err != nil {
+	private := filepath.Join(l.scratch, "home")
+	temp := filepath.Join(l.scratch, "tmp")
+	if err := errors.Join(disk.Empty(private), disk.Empty(temp)); err != nil {
 		return sandbox.Spec{}, err
 	}
 	user, _ := os.UserHomeDir() // without one there are only the system's toolchains
 	machine := toolchain.Find(user)
-	protected, err := protectedPaths()
+	hidden, err := hiddenPaths(user)
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
 	spec := sandbox.Spec{
-		Dir: l.checkout.dir, Temp: temp, Hidden: append(protected, r.hidden...), ReadOnly: machine.ReadOnly,
+		Dir: l.checkout.dir, Temp: temp, Hidden: hidden, ReadOnly: machine.ReadOnly,
 		Limits:   sandbox.Limits(job.Settings.Limits),
 		Writable: []string{l.checkout.dir, l.cache.dir, private},
-		Env:      slices.Concat(machine.Env, toolchain.Offline(l.cache.dir), []string{"HOME=" + private}, job.Settings.Env),
+		Env: slices.Concat(machine.Env, toolchain.Offline(l.cache.dir), []string{"HOME=" + private},
+			job.Settings.Env),
 	}
 	for _, dir := range job.Settings.ReadOnly {
 		spec.ReadOnly = append(spec.ReadOnly, home.Expand(dir, user))
@@ -176,38 +176,47 @@ func (r *Local) prepare(l *lane, job Job) (sandbox.Spec, error) {
 	return spec, nil
 }
 
-// protectedPaths returns those of the daemon's user, and the workspaces, which hold other sessions' tokens.
-func protectedPaths() ([]string, error) {
+// hiddenPaths returns what no check may read: the user's keys and protected
+// paths, Lonca's home, and the workspaces, which hold other sessions' tokens.
+func hiddenPaths(user string) ([]string, error) {
+	var hidden []string
+	if user != "" {
+		hidden = append(hidden, filepath.Join(user, ".ssh"))
+	}
 	h, _ := home.Find() // an auditor need not have one
 	if h == "" {
-		return nil, nil
+		return hidden, nil
 	}
-	paths, err := protect.Paths(h)
-	return append(paths, h.Workspaces()), err
+	protected, err := home.ProtectedPaths(h)
+	return slices.Concat(hidden, protected, []string{string(h), h.Workspaces()}), err
 }
 
-func runCheck(ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, check settings.Check, limit time.Duration) (Run, error) {
+func runCheck(
+	ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, check settings.Check, limit time.Duration,
+) (Run, error) {
 	errTime := fmt.Errorf("it ran longer than %s (verification.timeout)", limit)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer time.AfterFunc(limit, func() { stop(errTime) }).Stop()
 
-	out, start := &output{stop: stop}, time.Now()
+	out := &output{stop: stop}
+	start := time.Now()
 	spec.Argv = []string{"/bin/sh", "-c", check.Run}
 	outcome, err := backend.Run(ctx, spec, out)
-	// The output goes back to the agent, which may not read all that a check can. No fingerprint is kept, so none needs a key.
-	scanner := secrets.New(settings.Secrets{}, func() []byte { return nil })
-	run := Run{Text: scanner.Mask(out.bytes()), Run: oplog.Run{
+	run := Run{Text: out.bytes(), Run: oplog.Run{
 		Name: check.Name, Command: check.Run, Sandbox: backend.Name, Limits: outcome.Limits,
 		Exit: outcome.Exit, Millis: time.Since(start).Milliseconds(),
 	}}
 	if errors.Is(err, errTime) || errors.Is(err, errOutput) {
 		const killed = 137
-		run.Exit, run.TimedOut, run.Text = killed, errors.Is(err, errTime), fmt.Appendf(run.Text, "\n[stopped: %v]\n", err)
+		run.Exit = killed
+		run.TimedOut = errors.Is(err, errTime)
+		run.Text = fmt.Appendf(run.Text, "\n[stopped: %v]\n", err)
 		return run, nil
 	}
 	if outcome.Exceeded != "" {
-		run.Text = fmt.Appendf(run.Text, "\n[stopped: it used more %[1]s than verification.%[1]s_mib allows]\n", outcome.Exceeded)
+		run.Text = fmt.Appendf(run.Text, "\n[stopped: it used more %[1]s than verification.%[1]s_mib allows]\n",
+			outcome.Exceeded)
 	}
 	return run, err
 }
@@ -222,7 +231,8 @@ func (r *Local) checkDisk(l *lane) error {
 	if !full() {
 		return nil
 	}
-	if err := errors.Join(empty(l.scratch), empty(l.cache.dir), empty(l.checkout.dir)); err != nil || !full() {
+	if err := errors.Join(disk.Empty(l.scratch), disk.Empty(l.cache.dir), disk.Empty(l.checkout.dir)); err != nil ||
+		!full() {
 		return err
 	}
 	return fmt.Errorf("the disk that holds %s is full", r.dir)

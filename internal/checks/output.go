@@ -21,11 +21,13 @@ type output struct {
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	if o.total += int64(len(p)); o.total > maxOutput {
+	o.total += int64(len(p))
+	if o.total > maxOutput {
 		o.stop(errOutput)
 	}
 	n := min(len(p), keepHead-len(o.head))
-	o.head, o.tail = append(o.head, p[:n]...), append(o.tail, p[n:]...)
+	o.head = append(o.head, p[:n]...)
+	o.tail = append(o.tail, p[n:]...)
 	if len(o.tail) > 2*keepTail {
 		o.tail = append(o.tail[:0], o.tail[len(o.tail)-keepTail:]...)
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"lonca.dev/lonca/internal/base/disk"
 )
 
 // Scrub deletes what ended jobs have left in their lanes, also under an earlier
@@ -15,12 +17,12 @@ func (r *Local) Scrub() error {
 	var errs []error
 	for _, l := range r.idle {
 		l.jobs++ // its last result can no longer be trusted
-		errs = append(errs, empty(filepath.Dir(l.scratch)))
+		errs = append(errs, disk.Empty(filepath.Dir(l.scratch)))
 	}
 	entries, _ := os.ReadDir(r.dir) // no directory has no lanes
 	for _, e := range entries {
 		if number, err := strconv.Atoi(e.Name()); err == nil && number > r.lanes {
-			errs = append(errs, Remove(filepath.Join(r.dir, e.Name())))
+			errs = append(errs, disk.RemoveAll(filepath.Join(r.dir, e.Name())))
 		}
 	}
 	return errors.Join(errs...)

@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/agent"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
+	"lonca.dev/lonca/internal/client/agent"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 func (a *app) blameCommand() *cobra.Command {
@@ -18,16 +20,17 @@ func (a *app) blameCommand() *cobra.Command {
 		Use:     "blame FILE",
 		Short:   "Show who last changed each symbol of a file on trunk",
 		Example: "  lonca blame cart/cart.go",
-		GroupID: groupPeople, Args: cobra.ExactArgs(1),
+		GroupID: console.GroupPeople, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return ask(a, a.caller, wire.GetBlame, wire.BlameParams{Path: a.repoPath(args[0])}, a.printBlame)
+			return console.Ask(a.Console, a.Caller, wire.GetBlame,
+				wire.BlameParams{Path: a.repoPath(args[0])}, a.printBlame)
 		},
 	}
 }
 
 // repoPath reads the path of a file as an agent's commands do, or from the root where there is no working tree.
 func (a *app) repoPath(arg string) oplog.Path {
-	if a.door == nil {
+	if a.Door == nil {
 		if w, err := workspace.Find("."); err == nil && w != nil {
 			return oplog.PathOf(agent.Agent{Workspace: w}.Path(arg))
 		}
@@ -43,9 +46,10 @@ func (a *app) printBlame(blame wire.Blame) {
 			rows[i][1] = "(whole file)"
 		}
 		if c.Change != "" {
-			rows[i] = append(rows[i][:2], c.Agent+c.Person, fromNow(c.Time), string(c.Change), string(c.Session), strings.Join(c.Approvers, ","), c.Task)
+			rows[i] = append(rows[i][:2], c.Agent+c.Person, view.FromNow(c.Time), string(c.Change),
+				string(c.Session), strings.Join(c.Approvers, ","), c.Task)
 		}
 	}
-	a.printf("%s", blame[0].Symbol.Path())
-	a.printTable([]string{"LINE", "SYMBOL", "BY", "LANDED", "CHANGE", "SESSION", "APPROVERS", "TASK"}, rows)
+	a.Printf("%s", blame[0].Symbol.Path())
+	a.PrintTable([]string{"LINE", "SYMBOL", "BY", "LANDED", "CHANGE", "SESSION", "APPROVERS", "TASK"}, rows)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/home"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -45,16 +45,16 @@ func (a *app) repoNames() []string {
 	if err != nil {
 		return nil
 	}
-	return client.Repos(a.ctx, h)
+	return client.Repos(a.Ctx, h)
 }
 
 // quietStatus returns the status if a running daemon gives it, and otherwise an empty one.
 func (a *app) quietStatus() wire.Status {
-	c, err := a.onlooker()
+	c, err := a.Onlooker()
 	if err != nil {
 		return wire.Status{}
 	}
-	status, _ := client.Call(a.ctx, c, wire.GetStatus, wire.None{}) // a shell has no place for an error
+	status, _ := client.Call(a.Ctx, c, wire.GetStatus, wire.None{}) // a shell has no place for an error
 	return status
 }
 

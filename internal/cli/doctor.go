@@ -5,28 +5,32 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/doctor"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Check the install, the sandbox, your keys and each repository; exit 1 on a problem", GroupID: groupAdmin,
-		Example: "  lonca doctor\n  lonca doctor --repo shop --json", Args: cobra.NoArgs,
+		Use:     "doctor",
+		Short:   "Check the install, the sandbox, your keys and each repository; exit 1 on a problem",
+		GroupID: console.GroupAdmin,
+		Example: "  lonca doctor\n  lonca doctor --repo shop --json",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			r := doctor.Examine(a.ctx, a.repo)
-			return findings(report(a, r, func() { a.printDiagnosis(r) }), !r.Healthy)
+			r := doctor.Examine(a.Ctx, a.Repo)
+			return console.Findings(console.Report(a.Console, r, func() { a.printDiagnosis(r) }), !r.Healthy)
 		},
 	}
 }
 
 func (a *app) printDiagnosis(r doctor.Report) {
 	for _, g := range r.Groups {
-		a.printf("%s", g.Name)
+		a.Printf("%s", g.Name)
 		for _, f := range g.Findings {
-			a.printf("  %-8s %s", f.Status, f.Message)
+			a.Printf("  %-8s %s", f.Status, f.Message)
 			label := "fix:"
 			for line := range strings.Lines(f.Fix) {
-				a.printf("  %-8s %-4s %s", "", label, strings.TrimSuffix(line, "\n"))
+				a.Printf("  %-8s %-4s %s", "", label, strings.TrimSuffix(line, "\n"))
 				label = ""
 			}
 		}

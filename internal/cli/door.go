@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -22,31 +23,36 @@ func (a *app) sshCommand() *cobra.Command {
 		Example: "  lonca ssh start --listen :2222",
 		RunE:    func(*cobra.Command, []string) error { return turnDoor(a, wire.OpenSSH, open) },
 	}
-	start.Flags().StringVar(&open.Address, "listen", "", "the `HOST:PORT` to listen on (default: the last one, or 127.0.0.1:2222)")
+	start.Flags().StringVar(&open.Address, "listen", "",
+		"the `HOST:PORT` to listen on (default: the last one, or 127.0.0.1:2222)")
 	stop := &cobra.Command{
 		Use: "stop", Short: "Close the door and its connections", Example: "  lonca ssh stop", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return turnDoor(a, wire.CloseSSH, wire.None{}) },
 	}
 	status := &cobra.Command{
-		Use: "status", Short: "Show the address and the host key; exit 1 if the door is closed", Example: "  lonca ssh status --json", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.sshStatus() },
+		Use:     "status",
+		Short:   "Show the address and the host key; exit 1 if the door is closed",
+		Example: "  lonca ssh status --json",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.sshStatus() },
 	}
 	allow := &cobra.Command{
 		Use: "allow SESSION KEY", Short: "Let an SSH key act as a session, until that ends", Args: cobra.ExactArgs(2),
 		Example: "  lonca ssh allow 3f9a1c07be52 agent.pub",
 		RunE:    func(_ *cobra.Command, args []string) error { return a.sshAllow(args[0], args[1]) },
 	}
-	return group("ssh", "Let stock Git in from containers and other machines", groupAdmin, start, stop, status, allow)
+	return console.Group("ssh",
+		"Let stock Git in from containers and other machines", console.GroupAdmin, start, stop, status, allow)
 }
 
 // turnDoor opens or closes the door. That outlasts the daemon, so one is started if need be.
 func turnDoor[P any](a *app, method wire.Method[P, wire.SSHDoor], params P) error {
-	c, err := a.owner("")
+	c, err := a.Owner("")
 	if err != nil {
 		return err
 	}
 	c.Start = true
-	door, err := client.Call(a.ctx, c, method, params)
+	door, err := client.Call(a.Ctx, c, method, params)
 	if err != nil {
 		return err
 	}
@@ -54,11 +60,11 @@ func turnDoor[P any](a *app, method wire.Method[P, wire.SSHDoor], params P) erro
 }
 
 func (a *app) askDoor() (wire.SSHDoor, error) {
-	c, err := a.owner("")
+	c, err := a.Owner("")
 	if err != nil {
 		return wire.SSHDoor{}, err
 	}
-	return client.Call(a.ctx, c, wire.SSHStatus, wire.None{})
+	return client.Call(a.Ctx, c, wire.SSHStatus, wire.None{})
 }
 
 func (a *app) sshStatus() error {
@@ -68,20 +74,20 @@ func (a *app) sshStatus() error {
 	} else if err != nil {
 		return err
 	}
-	return findings(a.reportDoor(door), !door.Open)
+	return console.Findings(a.reportDoor(door), !door.Open)
 }
 
 func (a *app) reportDoor(door wire.SSHDoor) error {
-	return report(a, door, func() {
+	return console.Report(a.Console, door, func() {
 		if !door.Open {
-			a.printf("the SSH door is closed: %s", cmp.Or(door.Fault, "open it with lonca ssh start"))
+			a.Printf("the SSH door is closed: %s", cmp.Or(door.Fault, "open it with lonca ssh start"))
 			return
 		}
 		host, port := reachAt(door)
-		a.printf("the SSH door is open at %s", door.Address)
-		a.printf("  clone with   git clone %s", text.Quote(doorURL(door, "REPO")))
-		a.printf("  host key     %s", door.Fingerprint)
-		a.printf("  known_hosts  %s %s", knownHost(host, port), door.HostKey)
+		a.Printf("the SSH door is open at %s", door.Address)
+		a.Printf("  clone with   git clone %s", text.Quote(doorURL(door, "REPO")))
+		a.Printf("  host key     %s", door.Fingerprint)
+		a.Printf("  known_hosts  %s %s", knownHost(host, port), door.HostKey)
 	})
 }
 
@@ -119,28 +125,28 @@ func (a *app) sshAllow(name, keyArg string) error {
 	if err != nil {
 		return err
 	}
-	c, err := a.person()
+	c, err := a.Person()
 	if err != nil {
 		return err
 	}
-	session, err := a.findSession(c, name)
+	session, err := a.FindSession(c, name)
 	if err != nil {
 		return err
 	}
 	id := session.ID
-	if _, err := c.Submit(a.ctx, &oplog.BindKey{Session: id, Key: key.Public}); err != nil {
+	if _, err := c.Submit(a.Ctx, &oplog.BindKey{Session: id, Key: key.Public}); err != nil {
 		return err
 	}
 	result := allowed{Session: id, Fingerprint: key.Fingerprint()}
 	if result.Clone, err = a.cloneCommand(c, session.Agent); err != nil {
 		return err
 	}
-	return report(a, result, func() {
-		a.printf("%s now acts as session %s", result.Fingerprint, id)
+	return console.Report(a.Console, result, func() {
+		a.Printf("%s now acts as session %s", result.Fingerprint, id)
 		if result.Clone == "" {
-			a.printf("the SSH door is closed: open it with lonca ssh start")
+			a.Printf("the SSH door is closed: open it with lonca ssh start")
 		} else {
-			a.printf("the agent clones with: %s", result.Clone)
+			a.Printf("the agent clones with: %s", result.Clone)
 		}
 	})
 }
@@ -151,7 +157,8 @@ func (a *app) cloneCommand(c *client.Client, agent string) (string, error) {
 	if err != nil || !door.Open {
 		return "", err
 	}
-	repo, err := client.Call(a.ctx, c, wire.Describe, wire.None{})
-	return fmt.Sprintf("git clone -c user.name=%s -c user.email=%s -c pull.rebase=%t -c %s %s", agent, oplog.AgentEmail(agent), repo.Linear,
+	repo, err := client.Call(a.Ctx, c, wire.Describe, wire.None{})
+	return fmt.Sprintf("git clone -c user.name=%s -c user.email=%s -c pull.rebase=%t -c %s %s",
+		agent, oplog.AgentEmail(agent), repo.Linear,
 		text.Quote("remote.origin.push=HEAD:refs/for/"+repo.Branch), text.Quote(doorURL(door, repo.Name))), err
 }

@@ -6,30 +6,32 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/setup"
+	"lonca.dev/lonca/internal/client/hook"
 	"lonca.dev/lonca/internal/harness"
-	"lonca.dev/lonca/internal/hook"
-	"lonca.dev/lonca/internal/setup"
 	"lonca.dev/lonca/policy/settings"
 )
 
 func (a *app) harnessCommand() *cobra.Command {
-	return group("harness", "Set up an agent's harness", groupPeople, a.harnessListCommand(), a.harnessSetupCommand(), a.harnessSmudgeCommand())
+	return console.Group("harness", "Set up an agent's harness", console.GroupPeople,
+		a.harnessListCommand(), a.harnessSetupCommand(), a.harnessSmudgeCommand())
 }
 
 // toolSettings returns the policy's harnesses in a workspace or with --repo, and elsewhere a new repository's.
 func (a *app) toolSettings() (settings.Tools, error) {
-	if w, _ := hook.FindSession("."); w == nil && a.repo == "" { // a broken workspace is the caller's to report
+	if w, _ := hook.FindSession("."); w == nil && a.Repo == "" { // a broken workspace is the caller's to report
 		defaults, err := settings.Parse(settings.Default())
 		if err != nil {
 			return settings.Tools{}, err
 		}
 		return defaults.Tools, nil
 	}
-	c, err := a.caller()
+	c, err := a.Caller()
 	if err != nil {
 		return settings.Tools{}, err
 	}
-	return setup.ToolSettings(a.ctx, c)
+	return setup.ToolSettings(a.Ctx, c)
 }
 
 func (a *app) harnessListCommand() *cobra.Command {
@@ -51,7 +53,9 @@ func (a *app) harnessListCommand() *cobra.Command {
 			for _, p := range profiles {
 				rows = append(rows, []string{p.Name, p.Program, cmp.Or(p.Tried, "not run")})
 			}
-			return report(a, profiles, func() { a.printTable([]string{"HARNESS", "PROGRAM", "TESTED WITH"}, rows) })
+			return console.Report(a.Console, profiles, func() {
+				a.PrintTable([]string{"HARNESS", "PROGRAM", "TESTED WITH"}, rows)
+			})
 		},
 	}
 }
@@ -101,37 +105,37 @@ func (a *app) printHarness(p *harness.Profile) error {
 		return err
 	}
 	result := harnessSetup{Harness: p.Name, Flags: p.FlagsFor(files), Files: files}
-	return report(a, result, func() {
+	return console.Report(a.Console, result, func() {
 		if result.Flags != nil {
-			a.printf("%s", harness.CommandLine(result.Flags))
+			a.Printf("%s", harness.CommandLine(result.Flags))
 			return
 		}
-		a.notef("%s takes no flags for this; it needs these files", p.Name)
+		a.Notef("%s takes no flags for this; it needs these files", p.Name)
 		for _, f := range files {
-			a.printf("%s:", f.Path)
-			a.printQuoted(f.Content)
+			a.Printf("%s:", f.Path)
+			a.PrintQuoted(f.Content)
 		}
 	})
 }
 
 func (a *app) installHarness(p *harness.Profile) error {
-	_, w, err := a.session()
+	_, w, err := a.Session()
 	if err != nil {
 		return err
 	}
 	files, err := setup.HarnessFiles(p, w.Root)
 	if err == nil {
-		err = setup.InstallHarness(a.ctx, w, p)
+		err = setup.InstallHarness(a.Ctx, w, p)
 	}
 	if err != nil {
 		return err
 	}
-	return report(a, harnessSetup{Harness: p.Name, Files: files}, func() {
+	return console.Report(a.Console, harnessSetup{Harness: p.Name, Files: files}, func() {
 		for _, f := range files {
-			a.printf("wrote %s", f.Path)
+			a.Printf("wrote %s", f.Path)
 		}
 		if p.Advice != "" {
-			a.notef("%s", p.Advice)
+			a.Notef("%s", p.Advice)
 		}
 	})
 }
@@ -141,19 +145,19 @@ func (a *app) harnessSmudgeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "smudge FILE", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			theirs, err := io.ReadAll(a.stdin)
+			theirs, err := io.ReadAll(a.Stdin)
 			if err != nil {
 				return err
 			}
-			_, w, err := a.session()
+			_, w, err := a.Session()
 			if err != nil {
 				return err
 			}
 			content, err := setup.Smudge(w, args[0], theirs)
 			if err != nil {
-				a.notef("%v", err)
+				a.Notef("%v", err)
 			}
-			_, err = a.stdout.Write(content)
+			_, err = a.Stdout.Write(content)
 			return err
 		},
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/client/hook"
 	"lonca.dev/lonca/internal/harness"
-	"lonca.dev/lonca/internal/hook"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -45,12 +46,12 @@ func (a *app) hookCommand() *cobra.Command {
 		Short:   "Answer a harness's hook event, given on standard input",
 		Long:    "Answer a harness's hook event, given on standard input. On any failure it blocks the tool.",
 		Example: `  echo '{"hook_event_name":"SessionStart"}' | lonca hook`,
-		GroupID: groupAgents, DisableFlagParsing: true,
+		GroupID: console.GroupAgents, DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if errors.Is(new(hookRun).flags().Parse(args), flag.ErrHelp) {
 				return cmd.Help()
 			}
-			return exitStatus(hookMain(args))
+			return console.ExitStatus(hookMain(args))
 		},
 	}
 	cmd.Flags().AddGoFlagSet(new(hookRun).flags())
@@ -97,19 +98,22 @@ func (h *hookRun) run() (answer wire.HookAnswer, err error) {
 	// A pipe or a file system can stall as well as the daemon, and neither can be cancelled.
 	watchdog := func(h hookRun) *time.Timer {
 		return time.AfterFunc(h.timeout, func() {
-			os.Exit(finishHook(h.refuse(fault.Failf("the hook had no answer in %s", h.timeout).Hintf("try again; a person can run lonca doctor"))))
+			os.Exit(finishHook(h.refuse(fault.Failf("the hook had no answer in %s", h.timeout).
+				Hintf("try again; a person can run lonca doctor"))))
 		})
 	}
 	reading := watchdog(*h)
 	data, readErr := io.ReadAll(io.LimitReader(os.Stdin, wire.MaxEventBytes+1))
 	reading.Stop()
-	switch h.event.Data = data; {
+	h.event.Data = data
+	switch {
 	case err != nil || readErr != nil:
 		return answer, errors.Join(err, readErr)
 	case len(data) > wire.MaxEventBytes:
 		return answer, fault.Refusef("the hook's input is larger than %d bytes", wire.MaxEventBytes)
 	case w == nil:
-		return answer, fault.Failf("the hook is not in a session's workspace").Hintf("a person can make one with lonca session start --harness")
+		return answer, fault.Failf("the hook is not in a session's workspace").
+			Hintf("a person can make one with lonca session start --harness")
 	}
 	defer watchdog(*h).Stop()
 	return hook.Send(context.Background(), w, h.event)

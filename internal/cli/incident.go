@@ -1,35 +1,33 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func (a *app) freezeCommand() *cobra.Command {
 	var reason, recovery string
 	cmd := &cobra.Command{
-		Use:     "freeze",
-		Short:   "Stop all landings, sessions' pushes and new sessions",
-		Long:    "Stop all landings, sessions' pushes and new sessions. Revoking, rejecting, reverting and redacting go on.",
+		Use:   "freeze",
+		Short: "Stop all landings, sessions' pushes and new sessions",
+		Long: "Stop all landings, sessions' pushes and new sessions. Revoking, rejecting, " +
+			"reverting and redacting go on.",
 		Example: "  lonca freeze --reason 'looking into the cart agent'",
-		GroupID: groupAdmin, Args: cobra.NoArgs,
+		GroupID: console.GroupAdmin, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			digest, payloads := oplog.TextPayload(reason)
 			receipt, err := a.submitSigned(recovery, &oplog.Freeze{Reason: digest}, payloads...)
 			if err != nil {
 				return err
 			}
-			return report(a, receipt, func() {
-				a.printf("frozen: nothing lands until lonca unfreeze; agents go on working until lonca session revoke")
+			return console.Report(a.Console, receipt, func() {
+				a.Printf("frozen: nothing lands until lonca unfreeze; agents go on working until lonca session revoke")
 			})
 		},
 	}
@@ -43,45 +41,24 @@ func (a *app) unfreezeCommand() *cobra.Command {
 		Use:     "unfreeze",
 		Short:   "End a freeze, and let the queued changes land",
 		Example: "  lonca unfreeze",
-		GroupID: groupAdmin, Args: cobra.NoArgs,
+		GroupID: console.GroupAdmin, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.signAndSay("", &oplog.Unfreeze{}, "unfrozen: queued changes land again")
 		},
 	}
 }
 
-// consent is how a command that shows a preview goes on from it.
-type consent struct{ dryRun, yes bool }
-
-func (c *consent) flags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the preview and stop")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask at a terminal before going on")
-}
-
-// confirm returns an error if the user is at a terminal and does not say yes.
-func (a *app) confirm(c consent, question string) error {
-	if c.yes || a.json || !isTerminal(a.stdin) {
-		return nil
-	}
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // no answer is no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return fault.Refusef("nothing was done")
-	}
-	return nil
-}
-
 func (a *app) redactCommand() *cobra.Command {
 	var sessions []string
 	var entries []uint
-	var consent consent
+	var consent console.Consent
 	cmd := &cobra.Command{
 		Use:   "redact [CHANGE...]",
 		Short: "Delete for good the private data of changes, sessions or entries",
 		Long: "Delete unlanded content, commands, messages and test output from the daemon's store. The log keeps\n" +
 			"their salted digests and still verifies. What has landed stays in Git's history, and is listed.",
 		Example: "  lonca redact 3f9a1c\n  lonca redact --session 5d02c7a1e9b4 --dry-run",
-		GroupID: groupAdmin,
+		GroupID: console.GroupAdmin,
 		RunE: func(_ *cobra.Command, changes []string) error {
 			op := oplog.Redact{Changes: convert[oplog.ChangeID](changes), Sessions: convert[oplog.SessionID](sessions)}
 			for _, entry := range entries {
@@ -93,9 +70,10 @@ func (a *app) redactCommand() *cobra.Command {
 			return a.redact(op, consent)
 		},
 	}
-	cmd.Flags().StringSliceVar(&sessions, "session", nil, "all that the session with this `id`, and its sub-sessions, have sent so far")
+	cmd.Flags().StringSliceVar(&sessions, "session", nil,
+		"all that the session with this `id`, and its sub-sessions, have sent so far")
 	cmd.Flags().UintSliceVar(&entries, "entry", nil, "the log entry with this `number`")
-	consent.flags(cmd)
+	consent.AddFlags(cmd)
 	return cmd
 }
 
@@ -107,51 +85,51 @@ func convert[ID ~string](args []string) []ID {
 	return ids
 }
 
-func (a *app) redact(op oplog.Redact, consent consent) error {
-	c, err := a.person()
+func (a *app) redact(op oplog.Redact, consent console.Consent) error {
+	c, err := a.Person()
 	if err != nil {
 		return err
 	}
 	for i, id := range op.Sessions {
 		op.Sessions[i] = a.wholeID(c, id)
 	}
-	plan, err := client.Call(a.ctx, c, wire.PlanRedaction, op)
+	plan, err := client.Call(a.Ctx, c, wire.PlanRedaction, op)
 	if err != nil {
 		return err
 	}
-	if !a.json {
+	if !a.JSON {
 		a.printRedaction(plan)
 	}
-	if consent.dryRun {
-		return report(a, plan, func() { a.printf("dry run: nothing was deleted") })
+	if consent.DryRun {
+		return console.Report(a.Console, plan, func() { a.Printf("dry run: nothing was deleted") })
 	}
-	if err := a.confirm(consent, "Delete it for good?"); err != nil {
+	if err := a.Confirm(consent, "Delete it for good?"); err != nil {
 		return err
 	}
-	receipt, err := c.Submit(a.ctx, &plan.Redact)
+	receipt, err := c.Submit(a.Ctx, &plan.Redact)
 	if err == nil {
-		_, err = client.Call(a.ctx, c, wire.FinishRedactions, wire.None{})
+		_, err = client.Call(a.Ctx, c, wire.FinishRedactions, wire.None{})
 	}
 	if err != nil {
 		return err
 	}
-	return report(a, plan, func() { a.printf("deleted, by entry %d", receipt.Head.Seq) })
+	return console.Report(a.Console, plan, func() { a.Printf("deleted, by entry %d", receipt.Head.Seq) })
 }
 
 func (a *app) printRedaction(plan wire.RedactionPlan) {
-	a.printf("to delete: the private data of %s", text.Count(plan.Entries, "entry"))
+	a.Printf("to delete: the private data of %s", text.Count(plan.Entries, "entry"))
 	if len(plan.Cancels) > 0 {
-		a.printf("to cancel: %s", text.List(plan.Cancels))
+		a.Printf("to cancel: %s", text.List(plan.Cancels))
 	}
-	a.printf("what remains: paths, symbols' names and tasks in the log; the agent's own workspace; earlier backups")
+	a.Printf("what remains: paths, symbols' names and tasks in the log; the agent's own workspace; earlier backups")
 	for _, id := range plan.Related {
-		a.printf("  change %s, another push of the same files, may hold the same content: redact it too", id)
+		a.Printf("  change %s, another push of the same files, may hold the same content: redact it too", id)
 	}
 	for _, l := range plan.Remains {
-		a.printf("  change %s has LANDED as %s: %s", l.ID, l.Commit.Short(), l.Subject)
+		a.Printf("  change %s has LANDED as %s: %s", l.ID, l.Commit.Short(), l.Subject)
 	}
 	if len(plan.Remains) > 0 {
-		a.printf("landed content stays in trunk's history, in every clone and mirror, and in checks' build caches;")
-		a.printf("lonca revert takes it out of the files but not the history, so replace any credential in it")
+		a.Printf("landed content stays in trunk's history, in every clone and mirror, and in checks' build caches;")
+		a.Printf("lonca revert takes it out of the files but not the history, so replace any credential in it")
 	}
 }

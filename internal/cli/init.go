@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/setup"
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/setup"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -20,14 +21,15 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init NAME",
 		Short: "Make a repository and enrol yourself in it",
 		Long: "Make a repository, empty or with the full history of an existing one, and enrol your SSH key.\n" +
-			"An imported project's dependencies are downloaded, without their install scripts and outside your checkout.\n" +
+			"An imported project's dependencies are downloaded, " +
+			"without their install scripts and outside your checkout.\n" +
 			"Its usual build and tests are then tried in the sandbox, and turned on if they pass.",
 		Example: "  lonca init shop --import .",
-		GroupID: groupPeople, Args: cobra.ExactArgs(1),
+		GroupID: console.GroupPeople, Args: cobra.ExactArgs(1),
 	}
 	prepare := a.trustFlags(cmd, &o)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		c, err := a.owner(args[0])
+		c, err := a.Owner(args[0])
 		if err != nil {
 			return err
 		}
@@ -35,24 +37,25 @@ func (a *app) initCommand() *cobra.Command {
 			return err
 		}
 		c.Start = true
-		repo, err := setup.Init(a.ctx, c, o)
+		repo, err := setup.Init(a.Ctx, c, o)
 		if err != nil {
 			return err
 		}
 		a.warnOfPath()
-		return report(a, repo, func() { a.printNewRepo(repo) })
+		return console.Report(a.Console, repo, func() { a.printNewRepo(repo) })
 	}
 	cmd.Flags().StringVar(&o.Import, "import", "", "a Git repository's `directory or URL`")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "the branch that becomes trunk (default: the current one, or main)")
 	cmd.Flags().StringVar(&o.Person, "name", "", "your name in the log (default: your user name)")
 	cmd.Flags().BoolVar(&o.SkipChecks, "no-checks", false, "do not try the project's build and tests")
-	cmd.Flags().BoolVar(&o.SkipDownload, "no-download", false, "try them without first downloading the project's dependencies")
+	cmd.Flags().BoolVar(&o.SkipDownload, "no-download", false,
+		"try them without first downloading the project's dependencies")
 	return cmd
 }
 
 func (a *app) warnOfPath() {
 	if _, err := exec.LookPath("git-remote-lonca"); err != nil {
-		a.notef("git push and git pull need git-remote-lonca on PATH; add the directory that lonca is in")
+		a.Notef("git push and git pull need git-remote-lonca on PATH; add the directory that lonca is in")
 	}
 }
 
@@ -61,10 +64,10 @@ func (a *app) printNewRepo(repo setup.Repo) {
 	if !repo.Trunk.IsZero() {
 		at = "at " + repo.Trunk.Short()
 	}
-	a.printf("made %s: trunk is %s, %s", repo.Name, repo.Branch, at)
-	a.printf("enrolled %s with %s", repo.Person, cmp.Or(repo.Key.Path, "a key in ssh-agent"))
+	a.Printf("made %s: trunk is %s, %s", repo.Name, repo.Branch, at)
+	a.Printf("enrolled %s with %s", repo.Person, cmp.Or(repo.Key.Path, "a key in ssh-agent"))
 	if dir := repo.Dependencies.Dir; dir != "" {
-		a.printf("checks get their dependencies from %s", dir)
+		a.Printf("checks get their dependencies from %s", dir)
 	}
 	for _, trial := range repo.Trials {
 		a.printTrial(repo, trial)
@@ -73,30 +76,31 @@ func (a *app) printNewRepo(repo setup.Repo) {
 		return slices.ContainsFunc(repo.Trials, func(t wire.Trial) bool { return t.Name == name })
 	}
 	for _, name := range slices.DeleteFunc(slices.Clone(repo.Checks), tried) {
-		a.printf("%s is on as you set it, and was not tried", name)
+		a.Printf("%s is on as you set it, and was not tried", name)
 	}
 	if !tried("test") && !slices.Contains(repo.Checks, "test") {
-		a.printf("no tests were tried, so changes land untested; turn them on with")
-		a.printf("  lonca policy set --repo %s verification.test=COMMAND", repo.Name)
+		a.Printf("no tests were tried, so changes land untested; turn them on with")
+		a.Printf("  lonca policy set --repo %s verification.test=COMMAND", repo.Name)
 	}
-	a.printf("to get what lands: git clone lonca::%s, or git pull lonca::%s %s", repo.Name, repo.Name, text.Quote(repo.Branch))
-	a.printf("next: lonca run --repo %s --agent NAME --paths '**' -- COMMAND", repo.Name)
+	a.Printf("to get what lands: git clone lonca::%s, or git pull lonca::%s %s",
+		repo.Name, repo.Name, text.Quote(repo.Branch))
+	a.Printf("next: lonca run --repo %s --agent NAME --paths '**' -- COMMAND", repo.Name)
 }
 
 func (a *app) printTrial(repo setup.Repo, trial wire.Trial) {
 	if trial.Passed {
-		a.printf("%s is on: %s", trial.Name, trial.Command)
+		a.Printf("%s is on: %s", trial.Name, trial.Command)
 		return
 	}
-	a.printf("%s is off, because it failed on trunk in the sandbox:", trial.Name)
-	a.printQuoted(trial.Output)
+	a.Printf("%s is off, because it failed on trunk in the sandbox:", trial.Name)
+	a.PrintQuoted(trial.Output)
 	if strings.HasSuffix(trial.Output, "[exit 127]") {
-		a.printf("checks find programs on the PATH that the daemon started with; lonca daemon stop lets it take yours")
+		a.Printf("checks find programs on the PATH that the daemon started with; lonca daemon stop lets it take yours")
 	}
 	d, links := repo.Dependencies, ""
 	if repo.Fetch != "" && !d.Downloaded {
-		a.printf("checks have no network, so if dependencies are missing, run this in your checkout")
-		a.printf("  %s", repo.Fetch)
+		a.Printf("checks have no network, so if dependencies are missing, run this in your checkout")
+		a.Printf("  %s", repo.Fetch)
 	}
 	if d.Link != "" {
 		links = " " + text.Quote("verification.links="+settings.Literal([]string{d.Link}))
@@ -104,6 +108,7 @@ func (a *app) printTrial(repo setup.Repo, trial wire.Trial) {
 	if trial.Name == "test" {
 		trial.Command = cmp.Or(d.Test, trial.Command)
 	}
-	a.printf("once it can pass, turn it on with")
-	a.printf("  lonca policy set --repo %s %s%s", repo.Name, text.Quote("verification."+trial.Name+"="+trial.Command), links)
+	a.Printf("once it can pass, turn it on with")
+	a.Printf("  lonca policy set --repo %s %s%s",
+		repo.Name, text.Quote("verification."+trial.Name+"="+trial.Command), links)
 }

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/view"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -24,12 +25,13 @@ func (a *app) logCommand() *cobra.Command {
 			"Routine entries that were allowed, such as tool calls, appear only with --all, --kind or --session.\n" +
 			"With --follow, --json prints one entry on each line.",
 		Example: "  lonca log --verdict deny --since 2h\n  lonca log --agent ada --all --follow",
-		GroupID: groupPeople, Args: cobra.NoArgs,
+		GroupID: console.GroupPeople, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if err := checkLogParams(p); err != nil {
 				return err
 			}
-			if p.Notable = !all && p.Kind == "" && p.Session == ""; path != "" {
+			p.Notable = !all && p.Kind == "" && p.Session == ""
+			if path != "" {
 				p.Path = a.repoPath(path)
 			}
 			return a.log(p, follow)
@@ -45,14 +47,18 @@ func (a *app) logCommand() *cobra.Command {
 	f.StringVar((*string)(&p.Session), "session", "", "only what concerns the session with this `id` or agent")
 	f.StringVar((*string)(&p.Change), "change", "", "only what concerns the change with this `id`")
 	f.StringVar(&path, "path", "", "only what names this `file`")
-	f.Var((*sinceFlag)(&p.Since), "since", "only the last 90m, 12h or 7d, or from a date such as 2026-01-31")
+	f.Var((*console.SinceFlag)(&p.Since), "since", "only the last 90m, 12h or 7d, or from a date such as 2026-01-31")
 	return cmd
 }
 
 func checkLogParams(p wire.LogParams) error {
 	switch {
-	case p.Kind != "" && !slices.ContainsFunc(oplog.Kinds(), func(k oplog.Kind) bool { return k == p.Kind || k.Family() == p.Kind }):
-		return fault.Failf("there is no kind of entry %q", p.Kind).Hintf("give one of %s", strings.Join(kindNames(), ", "))
+	case p.Kind != "" && !slices.ContainsFunc(oplog.Kinds(), func(k oplog.Kind) bool {
+		return k == p.Kind ||
+			k.Family() == p.Kind
+	}):
+		return fault.Failf("there is no kind of entry %q", p.Kind).
+			Hintf("give one of %s", strings.Join(kindNames(), ", "))
 	case p.Limit < 1:
 		return fault.Failf("--limit is %d", p.Limit).Hintf("give 1 or more")
 	case !slices.Contains([]oplog.Verdict{"", oplog.Allow, oplog.Escalate, oplog.Deny}, p.Verdict):
@@ -62,12 +68,13 @@ func checkLogParams(p wire.LogParams) error {
 }
 
 func (a *app) log(p wire.LogParams, follow bool) error {
-	c, err := a.caller()
+	c, err := a.Caller()
 	if err != nil {
 		return err
 	}
 	if p.Session != "" {
-		if s, err := a.findSession(c, string(p.Session)); err == nil && s.Agent == string(p.Session) { // the log finds ids itself
+		// The log finds ids itself.
+		if s, err := a.FindSession(c, string(p.Session)); err == nil && s.Agent == string(p.Session) {
 			p.Session = s.ID
 		}
 	}
@@ -75,14 +82,16 @@ func (a *app) log(p wire.LogParams, follow bool) error {
 	if err != nil {
 		return err
 	}
-	if !follow && a.json {
-		return report(a, page.Entries, nil)
-	} else if !follow && len(page.Entries) == 0 {
-		a.notef("no entry matches")
+	if !follow && a.JSON {
+		return console.Report(a.Console, page.Entries, nil)
+	}
+	if !follow && len(page.Entries) == 0 {
+		a.Notef("no entry matches")
 	}
 	c.Start = false // a daemon that is stopped meanwhile stays stopped
-	for p.Limit = wire.MaxLogPage; err == nil; page, err = client.Call(a.ctx, c, wire.GetLog, p) {
-		if err := stream(a, page.Entries, func(e wire.Entry) { a.print(view.Entry(e)) }); err != nil || !follow {
+	for p.Limit = wire.MaxLogPage; err == nil; page, err = client.Call(a.Ctx, c, wire.GetLog, p) {
+		if err := console.Stream(a.Console, page.Entries, func(e wire.Entry) { a.Print(view.Entry(e)) }); err != nil ||
+			!follow {
 			return err
 		}
 		p.After = page.Next
@@ -92,10 +101,12 @@ func (a *app) log(p wire.LogParams, follow bool) error {
 
 // latestEntries asks for as many pages as p's limit needs.
 func (a *app) latestEntries(c *client.Client, p wire.LogParams) (wire.Log, error) {
-	all, err := client.Call(a.ctx, c, wire.GetLog, p)
-	for page := all; err == nil && len(page.Entries) == wire.MaxLogPage && p.Limit > wire.MaxLogPage; {
-		p.Limit, p.Before = p.Limit-wire.MaxLogPage, page.Entries[0].Seq
-		page, err = client.Call(a.ctx, c, wire.GetLog, p)
+	all, err := client.Call(a.Ctx, c, wire.GetLog, p)
+	page := all
+	for err == nil && len(page.Entries) == wire.MaxLogPage && p.Limit > wire.MaxLogPage {
+		p.Limit -= wire.MaxLogPage
+		p.Before = page.Entries[0].Seq
+		page, err = client.Call(a.Ctx, c, wire.GetLog, p)
 		all.Entries = slices.Concat(page.Entries, all.Entries)
 	}
 	return all, err

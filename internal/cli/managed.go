@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/hardened"
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/harness/hardened"
 )
 
 // managedSettingsCommand does the installer's work on JSON.
@@ -16,9 +17,12 @@ func (a *app) managedSettingsCommand() *cobra.Command {
 	var install home.Install
 	var original string
 	cmd := &cobra.Command{
-		Use: "managed-settings FILE", Short: "Print Claude Code's managed settings with the hardened install's merged in", Hidden: true,
-		Example: "  lonca managed-settings /etc/claude-code/managed-settings.json --bin /usr/local/bin --proxy 127.0.0.1:3129",
-		Args:    cobra.ExactArgs(1),
+		Use:    "managed-settings FILE",
+		Short:  "Print Claude Code's managed settings with the hardened install's merged in",
+		Hidden: true,
+		Example: "  lonca managed-settings /etc/claude-code/managed-settings.json --bin /usr/local/bin --proxy " +
+			"127.0.0.1:3129",
+		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			required, requiredErr := hardened.Required(&install)
 			current, currentErr := readManaged(args[0])
@@ -26,16 +30,17 @@ func (a *app) managedSettingsCommand() *cobra.Command {
 			if err := errors.Join(requiredErr, currentErr, err); err != nil {
 				return err
 			}
-			if a.json = true; original != "" {
-				return report(a, current.Without(required, before), nil)
+			a.JSON = true
+			if original != "" {
+				return console.Report(a.Console, current.Without(required, before), nil)
 			}
-			return report(a, current.With(required), nil)
+			return console.Report(a.Console, current.With(required), nil)
 		},
 	}
 	cmd.Flags().StringVar(&install.Bin, "bin", "", "the `directory` of the installed binaries")
 	cmd.Flags().StringVar(&install.Proxy, "proxy", "", "the `address` of the shared proxy")
 	cmd.Flags().StringVar(&original, "undo", "", "take them out instead, given the `file` as it was before")
-	require(cmd, "bin", "proxy")
+	console.Require(cmd, "bin", "proxy")
 	return cmd
 }
 

@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/draft"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/merge"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/client/agent"
+	"lonca.dev/lonca/internal/engine/merge"
 )
 
 // fileMerge is what lonca merge-file reports.
@@ -23,14 +24,18 @@ func (a *app) mergeFileCommand() *cobra.Command {
 	var path string
 	markers := merge.Markers{Ours: "ours", Theirs: "theirs"}
 	cmd := &cobra.Command{
-		Use: "merge-file OURS BASE THEIRS", Short: "Merge three versions of a file by symbol, as a Git merge driver", GroupID: groupAgents,
-		Long:    "Merge the changes from BASE to THEIRS into OURS. On a conflict OURS gets markers, and the exit status is 1.",
+		Use:     "merge-file OURS BASE THEIRS",
+		Short:   "Merge three versions of a file by symbol, as a Git merge driver",
+		GroupID: console.GroupAgents,
+		Long: "Merge the changes from BASE to THEIRS into OURS. On a conflict OURS gets markers, " +
+			"and the exit status is 1.",
 		Example: "  lonca merge-file ours.tmp base.tmp theirs.tmp --path src/cart.go",
 		Args:    cobra.ExactArgs(3),
 		RunE: func(_ *cobra.Command, args []string) error {
 			const maxMarker = 200
 			if markers.Size < 1 || markers.Size > maxMarker {
-				return fault.Failf("a marker cannot be %d characters long", markers.Size).Hintf("give --marker-size 1 to %d", maxMarker)
+				return fault.Failf("a marker cannot be %d characters long", markers.Size).
+					Hintf("give --marker-size 1 to %d", maxMarker)
 			}
 			// The command is over in milliseconds, and a collection would take one of them.
 			debug.SetGCPercent(300)
@@ -39,11 +44,15 @@ func (a *app) mergeFileCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			merged, clean := draft.Merge(path, versions, markers)
+			merged, clean, err := agent.Merge(path, versions, markers)
+			if err != nil {
+				return fault.Failf("merge %s: %w", path, err).
+					Hintf("the file is untouched: abort the merge, and try again")
+			}
 			if err := os.WriteFile(args[0], merged, 0o666); err != nil {
 				return err
 			}
-			return findings(report(a, fileMerge{path, clean}, func() {}), !clean)
+			return console.Findings(console.Report(a.Console, fileMerge{path, clean}, func() {}), !clean)
 		},
 	}
 	cmd.Flags().StringVar(&path, "path", "", "the file's own name, which says its language (default: OURS)")

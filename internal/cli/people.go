@@ -8,16 +8,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/identity"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
-	return group("people", "See or change who can sign", groupAdmin,
+	return console.Group("people", "See or change who can sign", console.GroupAdmin,
 		a.peopleListCommand(), a.peopleKeyCommand(), a.enrolCommand(), a.rotateCommand(), a.revokePersonCommand(),
 		a.recoveryKeyCommand(), a.recoverCommand())
 }
@@ -27,7 +29,8 @@ func keyFlags(cmd *cobra.Command, c *identity.Choice) {
 	f := cmd.Flags()
 	f.StringVar(&c.File, "key", "", "use the SSH key in this `file`")
 	f.BoolVar(&c.SecurityKey, "security-key", false, "make a key on a FIDO device, which signs only when touched")
-	f.StringVar(&c.Enclave, "secure-enclave", "", "use a key in a Mac's Secure Enclave that needs Touch ID; give a `socket` to name its ssh-agent")
+	f.StringVar(&c.Enclave, "secure-enclave", "",
+		"use a key in a Mac's Secure Enclave that needs Touch ID; give a `socket` to name its ssh-agent")
 	f.Lookup("secure-enclave").NoOptDefVal = identity.FindEnclave
 	cmd.MarkFlagsMutuallyExclusive("security-key", "key")
 	cmd.MarkFlagsMutuallyExclusive("security-key", "secure-enclave")
@@ -39,18 +42,18 @@ func recoveryFlag(cmd *cobra.Command, file *string) {
 
 // submitSigned signs op with the recovery key if its file is given, and otherwise as the user.
 func (a *app) submitSigned(recoveryFile string, op oplog.Op, payloads ...oplog.Payload) (wire.Receipt, error) {
-	c, err := a.person()
+	c, err := a.Person()
 	if err != nil {
 		return wire.Receipt{}, err
 	}
 	if recoveryFile == "" {
-		return c.Submit(a.ctx, op, payloads...)
+		return c.Submit(a.Ctx, op, payloads...)
 	}
 	key, err := identity.Load(recoveryFile)
 	if err != nil {
 		return wire.Receipt{}, fault.From(err).Hintf("give the file that lonca people recovery-key wrote")
 	}
-	return c.SubmitWithKey(a.ctx, key, op, payloads...)
+	return c.SubmitWithKey(a.Ctx, key, op, payloads...)
 }
 
 // signAndSay is submitSigned for a command that has one line to print.
@@ -59,7 +62,7 @@ func (a *app) signAndSay(recoveryFile string, op oplog.Op, format string, args .
 	if err != nil {
 		return err
 	}
-	return report(a, receipt, func() { a.printf(format, args...) })
+	return console.Report(a.Console, receipt, func() { a.Printf(format, args...) })
 }
 
 func (a *app) peopleListCommand() *cobra.Command {
@@ -68,7 +71,7 @@ func (a *app) peopleListCommand() *cobra.Command {
 		Short:   "List the enrolled people, and the recovery key",
 		Example: "  lonca people list",
 		Args:    cobra.NoArgs,
-		RunE:    showing(a, wire.GetPeople, a.printPeople),
+		RunE:    console.Showing(a.Console, wire.GetPeople, a.printPeople),
 	}
 }
 
@@ -76,12 +79,12 @@ func (a *app) printPeople(people []wire.Person) {
 	var rows [][]string
 	recoverable := false
 	for _, p := range people {
-		rows = append(rows, []string{p.Name, p.Fingerprint, p.Presence, fromNow(p.Since), p.By})
+		rows = append(rows, []string{p.Name, p.Fingerprint, p.Presence, view.FromNow(p.Since), p.By})
 		recoverable = recoverable || p.Name == oplog.Recovery
 	}
-	a.printTable([]string{"NAME", "KEY", "PRESENCE", "SINCE", "BY"}, rows)
+	a.PrintTable([]string{"NAME", "KEY", "PRESENCE", "SINCE", "BY"}, rows)
 	if !recoverable {
-		a.notef("there is no recovery key; make one with lonca people recovery-key FILE")
+		a.Notef("there is no recovery key; make one with lonca people recovery-key FILE")
 	}
 }
 
@@ -97,15 +100,15 @@ func (a *app) peopleKeyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			keys, err := identity.Candidates(a.ctx, h)
+			keys, err := identity.Candidates(a.Ctx, h)
 			if len(keys) == 0 || choice != (identity.Choice{}) {
 				keys = make([]identity.Key, 1)
-				keys[0], err = choice.Obtain(a.ctx, h)
+				keys[0], err = choice.Obtain(a.Ctx, h)
 			}
 			if err != nil {
 				return err
 			}
-			return report(a, keys[0], func() { a.printf("%s", keys[0].Public) })
+			return console.Report(a.Console, keys[0], func() { a.Printf("%s", keys[0].Public) })
 		},
 	}
 	keyFlags(cmd, &choice)
@@ -126,10 +129,12 @@ func (a *app) enrolCommand() *cobra.Command {
 				return err
 			}
 			key.Vouched = vouched
-			return a.signAndSay("", &oplog.Enrol{Name: args[0], Credential: key.Credential()}, "enrolled %s with %s", args[0], key.Fingerprint())
+			return a.signAndSay("", &oplog.Enrol{Name: args[0], Credential: key.Credential()}, "enrolled %s with %s",
+				args[0], key.Fingerprint())
 		},
 	}
-	cmd.Flags().BoolVar(&vouched, "vouch", false, "say that the key needs its holder present, though its signatures do not show it")
+	cmd.Flags().BoolVar(&vouched, "vouch", false,
+		"say that the key needs its holder present, though its signatures do not show it")
 	return cmd
 }
 
@@ -142,33 +147,35 @@ func readPublicKey(arg string) (identity.Key, error) {
 	if key, ok := identity.ParsePublic(line); ok {
 		return key, nil
 	}
-	return identity.Key{}, fault.Failf("read public key: %w", cmp.Or(err, errors.New(arg+" does not hold exactly one"))).
+	return identity.Key{}, fault.Failf("read public key: %w",
+		cmp.Or(err, errors.New(arg+" does not hold exactly one"))).
 		Hintf("give a .pub file, or the line that lonca people key prints")
 }
 
 func (a *app) rotateCommand() *cobra.Command {
 	var choice identity.Choice
 	cmd := &cobra.Command{
-		Use:     "rotate",
-		Short:   "Replace your key, by default with a new one in a file",
-		Long:    "Replace your key. Both keys sign, and the old one's tokens for reading end. Your approvals and sessions stand.",
+		Use:   "rotate",
+		Short: "Replace your key, by default with a new one in a file",
+		Long: "Replace your key. Both keys sign, and the old one's tokens for reading end. " +
+			"Your approvals and sessions stand.",
 		Example: "  lonca people rotate --security-key",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			c, err := a.person()
+			c, err := a.Person()
 			if err != nil {
 				return err
 			}
-			repo, err := client.Call(a.ctx, c, wire.Describe, wire.None{})
+			repo, err := client.Call(a.Ctx, c, wire.Describe, wire.None{})
 			if err != nil {
 				return err
 			}
-			key, err := choice.Obtain(a.ctx, c.Home)
+			key, err := choice.Obtain(a.Ctx, c.Home)
 			if err != nil {
 				return err
 			}
 			op := &oplog.RotateKey{Credential: key.Credential()}
-			if op.Possession, err = key.Sign(a.ctx, op.Statement(repo.Genesis, repo.Person)); err != nil {
+			if op.Possession, err = key.Sign(a.Ctx, op.Statement(repo.Genesis, repo.Person)); err != nil {
 				return err
 			}
 			return a.signNewKey("", op, repo.Person, key)
@@ -179,9 +186,10 @@ func (a *app) rotateCommand() *cobra.Command {
 }
 
 func (a *app) signNewKey(recoveryFile string, op oplog.Op, person string, key identity.Key) error {
-	err := a.signAndSay(recoveryFile, op, "%s now signs with %s, in %s", person, key.Fingerprint(), cmp.Or(key.Path, key.Agent))
+	err := a.signAndSay(recoveryFile, op, "%s now signs with %s, in %s",
+		person, key.Fingerprint(), cmp.Or(key.Path, key.Agent))
 	if err == nil && os.Getenv("LONCA_KEY") != "" {
-		a.notef("LONCA_KEY is set: unset it, or point it at the new key")
+		a.Notef("LONCA_KEY is set: unset it, or point it at the new key")
 	}
 	return err
 }
@@ -194,7 +202,8 @@ func (a *app) revokePersonCommand() *cobra.Command {
 		Example: "  lonca people revoke reviewer",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.signAndSay(recovery, &oplog.RevokePerson{Name: args[0]}, "revoked %s, with their approvals, unlanded changes and sessions", args[0])
+			return a.signAndSay(recovery, &oplog.RevokePerson{Name: args[0]},
+				"revoked %s, with their approvals, unlanded changes and sessions", args[0])
 		},
 	}
 	recoveryFlag(cmd, &recovery)
@@ -225,7 +234,8 @@ func (a *app) setRecoveryKey(file, recovery string) error {
 		return err
 	}
 	return a.signAndSay(recovery, &oplog.SetRecovery{Key: key.Public},
-		"enrolled the recovery key %s; keep %s off this machine; lonca people list shows from when it counts", key.Fingerprint(), file)
+		"enrolled the recovery key %s; keep %s off this machine; lonca people list shows from when it counts",
+		key.Fingerprint(), file)
 }
 
 func (a *app) recoverCommand() *cobra.Command {
@@ -243,7 +253,7 @@ func (a *app) recoverCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			key, err := choice.Obtain(a.ctx, h)
+			key, err := choice.Obtain(a.Ctx, h)
 			if err != nil {
 				return err
 			}
@@ -251,7 +261,7 @@ func (a *app) recoverCommand() *cobra.Command {
 		},
 	}
 	recoveryFlag(cmd, &recovery)
-	require(cmd, "recovery")
+	console.Require(cmd, "recovery")
 	keyFlags(cmd, &choice)
 	return cmd
 }

@@ -6,17 +6,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
 )
 
 func (a *app) policyCommand() *cobra.Command {
-	return group("policy", "See or change the settings and rules", groupAdmin,
-		a.policyShowCommand(), a.policySetCommand(), a.policyEditCommand(), a.policyCheckCommand(), a.policySchemaCommand())
+	return console.Group("policy", "See or change the settings and rules", console.GroupAdmin,
+		a.policyShowCommand(), a.policySetCommand(), a.policyEditCommand(), a.policyCheckCommand(),
+		a.policyUpgradeCommand(), a.policySchemaCommand())
 }
 
 func (a *app) policyShowCommand() *cobra.Command {
@@ -25,8 +28,8 @@ func (a *app) policyShowCommand() *cobra.Command {
 		Short:   "Print lonca.toml and policy.cedar",
 		Example: "  lonca policy show",
 		Args:    cobra.NoArgs,
-		RunE: showing(a, wire.GetPolicy, func(p wire.Policy) {
-			fmt.Fprintf(a.stdout, "# lonca.toml\n%s\n// policy.cedar\n%s", text.Block(p.Settings), text.Block(p.Rules))
+		RunE: console.Showing(a.Console, wire.GetPolicy, func(p wire.Policy) {
+			fmt.Fprintf(a.Stdout, "# lonca.toml\n%s\n// policy.cedar\n%s", text.Block(p.Settings), text.Block(p.Rules))
 		}),
 	}
 }
@@ -41,7 +44,7 @@ func (a *app) policySchemaCommand() *cobra.Command {
 			schema := struct {
 				Schema string `json:"schema"`
 			}{settings.Schema()}
-			return report(a, schema, func() { fmt.Fprint(a.stdout, schema.Schema) })
+			return console.Report(a.Console, schema, func() { fmt.Fprint(a.Stdout, schema.Schema) })
 		},
 	}
 }
@@ -55,7 +58,8 @@ func (a *app) policySetCommand() *cobra.Command {
 			"  lonca policy set --profile hardened --rules policy.cedar",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 && edit == (policyEdit{}) {
-				return fault.Failf("nothing to set").Hintf("give KEY=VALUE, --profile or --rules FILE; lonca policy show lists the keys")
+				return fault.Failf("nothing to set").
+					Hintf("give KEY=VALUE, --profile or --rules FILE; lonca policy show lists the keys")
 			}
 			return a.changePolicy(func(files *oplog.PolicyFiles) error { return edit.apply(files, args) })
 		},
@@ -65,11 +69,14 @@ func (a *app) policySetCommand() *cobra.Command {
 }
 
 // draftPolicy returns the policy in effect, and its files as edit leaves them.
-func (a *app) draftPolicy(edit func(*oplog.PolicyFiles) error) (c *client.Client, current wire.Policy, draft oplog.PolicyFiles, err error) {
-	if c, err = a.person(); err == nil {
-		current, err = client.Call(a.ctx, c, wire.GetPolicy, wire.None{})
+func (a *app) draftPolicy(
+	edit func(*oplog.PolicyFiles) error,
+) (c *client.Client, current wire.Policy, draft oplog.PolicyFiles, err error) {
+	if c, err = a.Person(); err == nil {
+		current, err = client.Call(a.Ctx, c, wire.GetPolicy, wire.None{})
 	}
-	if draft = current.PolicyFiles; err == nil {
+	draft = current.PolicyFiles
+	if err == nil {
 		err = edit(&draft)
 	}
 	return c, current, draft, err
@@ -88,13 +95,15 @@ func (a *app) changePolicy(edit func(*oplog.PolicyFiles) error) error {
 		return err
 	}
 	if draft == current.PolicyFiles {
-		return report(a, policyChange{}, func() { a.printf("the policy of %s is unchanged", c.Repo) })
+		return console.Report(a.Console, policyChange{}, func() { a.Printf("the policy of %s is unchanged", c.Repo) })
 	}
-	receipt, err := c.Submit(a.ctx, &oplog.SetPolicy{Replaces: current.Commit, Policy: draft})
+	receipt, err := c.Submit(a.Ctx, &oplog.SetPolicy{Replaces: current.Commit, Policy: draft})
 	if err != nil {
 		return err
 	}
-	return report(a, policyChange{true, &receipt}, func() { a.printf("the policy of %s is changed, in entry %d", c.Repo, receipt.Head.Seq) })
+	return console.Report(a.Console, policyChange{true, &receipt}, func() {
+		a.Printf("the policy of %s is changed, in entry %d", c.Repo, receipt.Head.Seq)
+	})
 }
 
 func (a *app) policyCheckCommand() *cobra.Command {
@@ -110,11 +119,12 @@ func (a *app) policyCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			check, err := client.Call(a.ctx, c, wire.CheckPolicy, draft)
+			check, err := client.Call(a.Ctx, c, wire.CheckPolicy, draft)
 			if err != nil {
 				return err
 			}
-			return findings(report(a, check, func() { a.printPolicyCheck(check) }), check.Differing > 0)
+			return console.Findings(console.Report(a.Console, check, func() { a.printPolicyCheck(check) }),
+				check.Differing > 0)
 		},
 	}
 	edit.flags(cmd)
@@ -129,35 +139,39 @@ func (a *app) printPolicyCheck(check wire.PolicyCheck) {
 		return string(d.Verdict)
 	}
 	for _, d := range check.Differences {
-		a.printf("entry %d, %s by %s, %s: was %s, would be %s", d.Entry, d.Kind, d.By, fromNow(d.Time), verdict(d.Was), verdict(d.Would))
+		a.Printf("entry %d, %s by %s, %s: was %s, would be %s",
+			d.Entry, d.Kind, d.By, view.FromNow(d.Time), verdict(d.Was), verdict(d.Would))
 		for _, n := range d.Notes {
-			a.printf("  %s", n.Message)
+			a.Printf("  %s", n.Message)
 		}
 	}
-	a.printf("the policy is valid; %d of %s would differ or be reported", check.Differing, text.Count(check.Decided, "decision"))
+	a.Printf("the policy is valid; %d of %s would differ or be reported",
+		check.Differing, text.Count(check.Decided, "decision"))
 	if check.Differing > len(check.Differences) {
-		a.printf("only the latest %d are listed", len(check.Differences))
+		a.Printf("only the latest %d are listed", len(check.Differences))
 	}
 	if check.Skipped > 0 {
-		a.printf("%d more could not be replayed, since their private data is gone", check.Skipped)
+		a.Printf("%d more could not be replayed, since their private data is gone", check.Skipped)
 	}
 }
 
 func (a *app) secretsCommand() *cobra.Command {
-	return group("secrets", "Let through what the scan for secrets has refused", groupAdmin, &cobra.Command{
-		Use:     "allow FINGERPRINT...",
-		Short:   "Say that findings are not secrets, by adding them to secrets.allowed",
-		Example: "  lonca secrets allow 9c41d07be2a6f358",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, fingerprints []string) error {
-			return a.changePolicy(func(files *oplog.PolicyFiles) error {
-				current, err := settings.Parse(files.Settings)
-				if err != nil {
-					return err
-				}
-				allowed := slices.Compact(slices.Sorted(slices.Values(append(current.Secrets.Allowed, fingerprints...))))
-				return setAll(files, []string{"secrets.allowed=" + settings.Literal(allowed)})
-			})
-		},
-	})
+	return console.Group("secrets",
+		"Let through what the scan for secrets has refused", console.GroupAdmin, &cobra.Command{
+			Use:     "allow FINGERPRINT...",
+			Short:   "Say that findings are not secrets, by adding them to secrets.allowed",
+			Example: "  lonca secrets allow 9c41d07be2a6f358",
+			Args:    cobra.MinimumNArgs(1),
+			RunE: func(_ *cobra.Command, fingerprints []string) error {
+				return a.changePolicy(func(files *oplog.PolicyFiles) error {
+					current, err := settings.Parse(files.Settings)
+					if err != nil {
+						return err
+					}
+					allowed := slices.Compact(
+						slices.Sorted(slices.Values(append(current.Secrets.Allowed, fingerprints...))))
+					return setAll(files, []string{"secrets.allowed=" + settings.Literal(allowed)})
+				})
+			},
+		})
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/identity"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
 	"lonca.dev/lonca/policy/settings"
 )
 
@@ -36,7 +36,8 @@ func (e *policyEdit) flags(cmd *cobra.Command) {
 // apply takes the files, then the profile, and then each KEY=VALUE.
 func (e policyEdit) apply(files *oplog.PolicyFiles, assignments []string) error {
 	before := files.Settings
-	if err := errors.Join(readPolicyFile(e.rulesFile, &files.Rules), readPolicyFile(e.settingsFile, &files.Settings)); err != nil {
+	if err := errors.Join(readPolicyFile(e.rulesFile, &files.Rules),
+		readPolicyFile(e.settingsFile, &files.Settings)); err != nil {
 		return err
 	}
 	_, err := settings.Parse(files.Settings)
@@ -52,7 +53,8 @@ func (e policyEdit) apply(files *oplog.PolicyFiles, assignments []string) error 
 	dropped, err := settings.Dropped(before, files.Settings)
 	if len(dropped) > 0 {
 		return fault.Refusef("lonca.toml no longer has %s", text.List(dropped)).
-			Hintf(`a missing setting does not go back to its default: keep its line, with the value you want, such as "" or []`)
+			Hintf("a missing setting does not go back to its default: " +
+				`keep its line, with the value you want, such as "" or []`)
 	}
 	return err
 }
@@ -71,9 +73,11 @@ func setAll(files *oplog.PolicyFiles, assignments []string) (err error) {
 	for _, assignment := range assignments {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
-			return fault.Failf("%q is not KEY=VALUE", assignment).Hintf("quote a value that has spaces: 'verification.test=go test ./...'")
+			return fault.Failf("%q is not KEY=VALUE", assignment).
+				Hintf("quote a value that has spaces: 'verification.test=go test ./...'")
 		}
-		if files.Settings, err = settings.Set(files.Settings, strings.TrimSpace(key), strings.TrimSpace(value)); err != nil {
+		if files.Settings, err = settings.Set(files.Settings, strings.TrimSpace(key),
+			strings.TrimSpace(value)); err != nil {
 			return fault.Refusef("%w", err).Hintf("nothing was changed; lonca policy show lists the settings")
 		}
 	}
@@ -101,10 +105,13 @@ func (a *app) editPolicy() error {
 		if draft, err = writeDraft(h, *files); err != nil {
 			return err
 		}
-		// Git's own choice of editor is not asked for, since this may be a workspace whose configuration an agent wrote.
+		// Git's own choice of editor is not asked for, since this may be a
+		// workspace whose configuration an agent wrote.
 		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-		cmd := exec.CommandContext(a.ctx, "sh", "-c", editor+` "$@"`, "editor", draft.settingsFile, draft.rulesFile)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
+		cmd := exec.CommandContext(a.Ctx, "sh", "-c", editor+` "$@"`, "editor", draft.settingsFile, draft.rulesFile)
+		cmd.Stdin = a.Stdin
+		cmd.Stdout = a.Stdout
+		cmd.Stderr = a.Stderr
 		if err := cmd.Run(); err != nil {
 			return fault.Failf("%s: %w", editor, err).Hintf("nothing was changed; EDITOR chooses the editor")
 		}
@@ -129,5 +136,6 @@ func writeDraft(h home.Home, files oplog.PolicyFiles) (policyEdit, error) {
 	}
 	draft := policyEdit{settingsFile: filepath.Join(dir, "lonca.toml"), rulesFile: filepath.Join(dir, "policy.cedar")}
 	return draft, errors.Join(
-		os.WriteFile(draft.settingsFile, []byte(files.Settings), 0o600), os.WriteFile(draft.rulesFile, []byte(files.Rules), 0o600))
+		os.WriteFile(draft.settingsFile, []byte(files.Settings), 0o600), os.WriteFile(draft.rulesFile,
+			[]byte(files.Rules), 0o600))
 }

@@ -3,10 +3,10 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/identity"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/cli/setup"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/setup"
 	"lonca.dev/lonca/policy/settings"
 )
 
@@ -23,7 +23,7 @@ func (a *app) trustFlags(cmd *cobra.Command, o *setup.RepoOptions) func(home.Hom
 		if err := edit.apply(&o.Policy, assignments); err != nil || choice == (identity.Choice{}) {
 			return err
 		}
-		o.Key, err = choice.Obtain(a.ctx, h)
+		o.Key, err = choice.Obtain(a.Ctx, h)
 		return err
 	}
 }

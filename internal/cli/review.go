@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
-	"lonca.dev/lonca/internal/view"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -20,30 +21,31 @@ func (a *app) pendingCommand() *cobra.Command {
 		Use:     "pending",
 		Short:   "List the changes that wait for a person",
 		Example: "  lonca pending --json",
-		GroupID: groupPeople, Args: cobra.NoArgs,
-		RunE: showing(a, wire.GetPending, func(changes []wire.Change) {
+		GroupID: console.GroupPeople, Args: cobra.NoArgs,
+		RunE: console.Showing(a.Console, wire.GetPending, func(changes []wire.Change) {
 			for _, change := range changes {
 				a.printPending(change)
 			}
-			a.printf("%s waiting", text.Count(len(changes), "change"))
+			a.Printf("%s waiting", text.Count(len(changes), "change"))
 		}),
 	}
 }
 
 func (a *app) printPending(c wire.Change) {
-	a.printf("%s  %s, %s, %d of %s", c.ID, c.Author(), fromNow(c.Time), len(c.Approvers), text.Count(c.Approvals, "approval"))
+	a.Printf("%s  %s, %s, %d of %s",
+		c.ID, c.Author(), view.FromNow(c.Time), len(c.Approvers), text.Count(c.Approvals, "approval"))
 	if c.Task != "" {
-		a.printf("  task:    %s", c.Task)
+		a.Printf("  task:    %s", c.Task)
 	}
-	a.printf("  touches: %s (%s)", text.List(c.Symbols), text.Count(c.Lines, "line"))
+	a.Printf("  touches: %s (%s)", text.List(c.Symbols), text.Count(c.Lines, "line"))
 	for _, n := range c.Notes {
-		a.printf("  waits:   %s", n.Message)
+		a.Printf("  waits:   %s", n.Message)
 	}
 	if checks := view.Checks(c); checks != "" {
-		a.printf("  checks:  %s", checks)
+		a.Printf("  checks:  %s", checks)
 	}
-	a.printQuoted(c.Detail)
-	a.printf("")
+	a.PrintQuoted(c.Detail)
+	a.Printf("")
 }
 
 func (a *app) approveCommand() *cobra.Command {
@@ -53,7 +55,7 @@ func (a *app) approveCommand() *cobra.Command {
 		Short:   "Approve waiting changes, under one signature",
 		Long:    "Approve waiting changes under one signature, and say where each stands after a second at most.",
 		Example: "  lonca approve 3f9a1c 77b02e\n  lonca approve 3f9a1c --wait",
-		GroupID: groupPeople, Args: cobra.MinimumNArgs(1),
+		GroupID: console.GroupPeople, Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, ids []string) error {
 			changes, err := a.decideChanges(ids, func(c *client.Client, refs []oplog.ChangeRef) error {
 				if err := a.signApproval(c, refs); err != nil {
@@ -65,16 +67,18 @@ func (a *app) approveCommand() *cobra.Command {
 				return err
 			}
 			missed := slices.ContainsFunc(changes, func(c wire.Change) bool { return c.Status != oplog.Landed })
-			return findings(report(a, changes, func() { a.printApproved(changes) }), wait && missed)
+			return console.Findings(console.Report(a.Console, changes, func() { a.printApproved(changes) }), wait &&
+				missed)
 		},
 	}
-	cmd.Flags().BoolVar(&wait, "wait", false, "wait while they are merged and tested, and exit 1 unless all have landed")
+	cmd.Flags().BoolVar(&wait, "wait", false,
+		"wait while they are merged and tested, and exit 1 unless all have landed")
 	return cmd
 }
 
 // awaitChanges waits for changes to leave the queue: to the end, or as long as one that is already tested needs.
 func (a *app) awaitChanges(c *client.Client, refs []oplog.ChangeRef, toTheEnd bool) error {
-	ctx := a.ctx
+	ctx := a.Ctx
 	if !toTheEnd {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Second)
@@ -91,12 +95,13 @@ func (a *app) awaitChanges(c *client.Client, refs []oplog.ChangeRef, toTheEnd bo
 
 func (a *app) printApproved(changes []wire.Change) {
 	for _, c := range changes {
-		if a.printf("approved %s (%s); it is now %s", c.ID, c.Author(), view.Standing(c)); !c.Status.IsOpen() && c.Status != oplog.Landed {
+		a.Printf("approved %s (%s); it is now %s", c.ID, c.Author(), view.ChangeStatus(c))
+		if !c.Status.IsOpen() && c.Status != oplog.Landed {
 			for _, n := range c.Notes {
-				a.printf("  - %s", n.Message)
+				a.Printf("  - %s", n.Message)
 			}
-			a.printQuoted(c.Detail)
-			a.printf("  it has NOT landed; lonca change %s says why", c.ID)
+			a.PrintQuoted(c.Detail)
+			a.Printf("  it has NOT landed; lonca change %s says why", c.ID)
 		}
 	}
 }
@@ -107,16 +112,16 @@ func (a *app) rejectCommand() *cobra.Command {
 		Use:     "reject ID...",
 		Short:   "Reject changes that have not landed",
 		Example: "  lonca reject 3f9a1c --reason 'keep the old rounding'",
-		GroupID: groupPeople, Args: cobra.MinimumNArgs(1),
+		GroupID: console.GroupPeople, Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, ids []string) error {
 			sign := func(c *client.Client, refs []oplog.ChangeRef) error { return a.signRejection(c, refs, reason) }
 			changes, err := a.decideChanges(ids, sign)
 			if err != nil {
 				return err
 			}
-			return report(a, changes, func() {
+			return console.Report(a.Console, changes, func() {
 				for _, c := range changes {
-					a.printf("rejected %s (%s)", c.ID, c.Author())
+					a.Printf("rejected %s (%s)", c.ID, c.Author())
 				}
 			})
 		},
@@ -126,25 +131,26 @@ func (a *app) rejectCommand() *cobra.Command {
 }
 
 func (a *app) signApproval(c *client.Client, refs []oplog.ChangeRef) error {
-	_, err := c.Submit(a.ctx, &oplog.Approve{Changes: refs})
+	_, err := c.Submit(a.Ctx, &oplog.Approve{Changes: refs})
 	return err
 }
 
 func (a *app) signRejection(c *client.Client, refs []oplog.ChangeRef, reason string) error {
 	digest, payloads := oplog.TextPayload(reason)
-	_, err := c.Submit(a.ctx, &oplog.Reject{Changes: refs, Reason: digest}, payloads...)
+	_, err := c.Submit(a.Ctx, &oplog.Reject{Changes: refs, Reason: digest}, payloads...)
 	return err
 }
 
-// decideChanges signs one operation on the exact content of the changes that ids name, and returns them as they then stand.
+// decideChanges signs one operation on the exact content of the changes
+// that ids name, and returns them as they then stand.
 func (a *app) decideChanges(ids []string, sign func(*client.Client, []oplog.ChangeRef) error) ([]wire.Change, error) {
-	c, err := a.person()
+	c, err := a.Person()
 	if err != nil {
 		return nil, err
 	}
 	var refs []oplog.ChangeRef
 	for _, id := range ids {
-		change, err := client.Call(a.ctx, c, wire.GetChange, wire.ChangeParams{ID: oplog.ChangeID(id)})
+		change, err := client.Call(a.Ctx, c, wire.GetChange, wire.ChangeParams{ID: oplog.ChangeID(id)})
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +163,7 @@ func (a *app) decideChanges(ids []string, sign func(*client.Client, []oplog.Chan
 	}
 	changes := make([]wire.Change, len(refs))
 	for i, ref := range refs {
-		if changes[i], err = client.Call(a.ctx, c, wire.GetChange, wire.ChangeParams{ID: ref.ID}); err != nil {
+		if changes[i], err = client.Call(a.Ctx, c, wire.GetChange, wire.ChangeParams{ID: ref.ID}); err != nil {
 			return nil, fmt.Errorf("your decision is logged, but %w", err)
 		}
 	}

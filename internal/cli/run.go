@@ -10,20 +10,24 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"lonca.dev/lonca/internal/box"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/setup"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/client/box"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/setup"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/sandbox"
 )
 
 // confinementCosts is what lonca run --confine does not give, and what it takes away.
 var confinementCosts = []string{
-	"not isolated: the network and the rest of the machine are open, and the session's changes are judged as without lonca run",
-	"the agent cannot use sudo, nor make or delete an entry directly in a directory above a hidden path, such as your home directory",
-	"it can still list a hidden directory, change modes and times there, and ask a program outside, such as ssh-agent or Docker, to act for it",
+	"not isolated: the network and the rest of the machine are open, " +
+		"and the session's changes are judged as without lonca run",
+	"the agent cannot use sudo, nor make or delete an entry directly in a directory above a hidden path, " +
+		"such as your home directory",
+	"it can still list a hidden directory, change modes and times there, and ask a program outside, " +
+		"such as ssh-agent or Docker, to act for it",
 }
 
 type runFlags struct {
@@ -37,11 +41,14 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run (--agent NAME --paths GLOB | --session ID) -- COMMAND...",
 		Short: "Run an agent in a closed box, so that its clean changes land unasked",
-		Long: "Run an agent in a box that holds its workspace, the toolchains and a proxy, and nothing else of yours.\n" +
-			"A known harness gets its API key and its login; name any other variable with --env. The exit status is the command's.",
+		Long: "Run an agent in a box that holds its workspace, the toolchains and a proxy, " +
+			"and nothing else of yours.\n" +
+			"A known harness gets its API key and its login; name any other variable with --env. " +
+			"The exit status is the command's.",
 		Example: "  lonca run --repo shop --agent cart --paths 'cart/**' -- claude\n" +
-			"  lonca run --session 3f9c2a1b7d04 --env MY_API_KEY -- ./agent.py\n  lonca run --session 3f9c2a1b7d04 --explain -- claude",
-		GroupID: groupPeople,
+			"  lonca run --session 3f9c2a1b7d04 --env MY_API_KEY -- ./agent.py\n" +
+			"  lonca run --session 3f9c2a1b7d04 --explain -- claude",
+		GroupID: console.GroupPeople,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.box.Command = args
 			if err := r.check(cmd); err != nil {
@@ -54,10 +61,12 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Annotations = map[string][]string{ofNewSession: nil} })
 	f := cmd.Flags()
 	f.SetInterspersed(false)
-	f.StringVar((*string)(&r.box.Session), "session", "", "the `id` or the agent of the session to run (default: that of this workspace)")
+	f.StringVar((*string)(&r.box.Session), "session", "",
+		"the `id` or the agent of the session to run (default: that of this workspace)")
 	f.StringArrayVar(&r.box.Env, "env", nil, "a variable to pass in, as `NAME`, or to set, as NAME=value")
 	f.StringArrayVar(&r.box.ReadOnly, "read-only", nil, "a further `path` that the agent may read")
-	f.BoolVar(&r.confine, "confine", false, "give it the whole machine but for protected paths and Lonca's state; this is not isolation")
+	f.BoolVar(&r.confine, "confine", false,
+		"give it the whole machine but for protected paths and Lonca's state; this is not isolation")
 	f.BoolVar(&r.explain, "explain", false, "print what is in the box and what is out, and run nothing")
 	return cmd
 }
@@ -67,7 +76,8 @@ const ofNewSession = "new-session"
 
 // check completes the flags, and refuses those that do not go together.
 func (r *runFlags) check(cmd *cobra.Command) error {
-	const usage = "lonca run --agent NAME --paths GLOB -- COMMAND starts a session, and lonca run --session ID -- COMMAND runs one again"
+	const usage = "lonca run --agent NAME --paths GLOB -- COMMAND starts a session, " +
+		"and lonca run --session ID -- COMMAND runs one again"
 	var forNew string
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if _, ok := f.Annotations[ofNewSession]; ok {
@@ -75,9 +85,10 @@ func (r *runFlags) check(cmd *cobra.Command) error {
 		}
 	})
 	if forNew == "" && r.box.Session == "" {
-		r.box.Session = sessionHere()
+		r.box.Session = console.SessionHere()
 	}
-	if r.box.Mode = sandbox.Closed; r.confine {
+	r.box.Mode = sandbox.Closed
+	if r.confine {
 		r.box.Mode = sandbox.Open
 	}
 	if len(r.box.Command) == 0 && r.explain {
@@ -88,16 +99,19 @@ func (r *runFlags) check(cmd *cobra.Command) error {
 		return fault.Failf("there is no command to run").Hintf(usage)
 	case r.box.Session != "" && forNew != "":
 		return fault.Failf("--%s is for a new session, and --session names one that exists", forNew).Hintf(usage)
-	case r.box.Session == "" && (r.session.Agent == "" || len(r.session.Capability.Paths)+len(r.session.Capability.Symbols) == 0):
+	case r.box.Session == "" &&
+		(r.session.Agent == "" || len(r.session.Capability.Paths)+len(r.session.Capability.Symbols) == 0):
 		return fault.Failf("give --agent and --paths, or --session").Hintf(usage)
 	}
 	return r.box.Check()
 }
 
-// findProgram refuses a command that is not installed. One given by its path may be in the workspace, which is yet to be made.
+// findProgram refuses a command that is not installed. One given by its
+// path may be in the workspace, which is yet to be made.
 func (r *runFlags) findProgram() error {
 	name := r.box.Command[0]
-	if strings.Contains(name, "/") || slices.ContainsFunc(r.box.Env, func(v string) bool { return strings.HasPrefix(v, "PATH=") }) {
+	if strings.Contains(name, "/") ||
+		slices.ContainsFunc(r.box.Env, func(v string) bool { return strings.HasPrefix(v, "PATH=") }) {
 		return nil
 	}
 	if _, err := exec.LookPath(name); errors.Is(err, exec.ErrNotFound) {
@@ -114,51 +128,51 @@ func (a *app) runAgent(r runFlags) error {
 	c.Start = true // a person runs an agent again from its workspace
 	if r.box.Session == "" {
 		// No session is left behind on a machine where it could not run.
-		if err := cmp.Or(r.findProgram(), sandbox.Probe(a.ctx, r.box.Mode)); err != nil && !r.explain {
+		if err := cmp.Or(r.findProgram(), sandbox.Probe(a.Ctx, r.box.Mode)); err != nil && !r.explain {
 			return err
 		}
-		s, err := setup.StartSession(a.ctx, c, r.session)
+		s, err := setup.StartSession(a.Ctx, c, r.session)
 		if err != nil {
 			return err
 		}
 		r.box.Session = s.ID
-		a.notef("started session %s for %s in %s", s.ID, s.Agent, s.Workspace)
-		a.notef("to run it again: lonca run --session %s -- %s", s.ID, r.box.Command[0])
+		a.Notef("started session %s for %s in %s", s.ID, s.Agent, s.Workspace)
+		a.Notef("to run it again: lonca run --session %s -- %s", s.ID, r.box.Command[0])
 	}
-	b, err := box.Prepare(a.ctx, c, r.box)
+	b, err := box.Prepare(a.Ctx, c, r.box)
 	if err != nil {
 		return err
 	}
 	if r.explain {
 		e := b.Explain()
-		return report(a, e, func() { a.printExplanation(e) })
+		return console.Report(a.Console, e, func() { a.printExplanation(e) })
 	}
 	if !b.Plan.Logged {
 		a.introduce(b, r.session.Agent != "")
 	}
-	outcome, err := b.Run(a.ctx, a.notef)
+	outcome, err := b.Run(a.Ctx, a.Notef)
 	if outcome.Exceeded != "" {
-		a.notef("the agent used more %[1]s than isolation.%[1]s_mib allows", outcome.Exceeded)
+		a.Notef("the agent used more %[1]s than isolation.%[1]s_mib allows", outcome.Exceeded)
 	}
-	return cmp.Or[error](err, exitStatus(outcome.Exit))
+	return cmp.Or[error](err, console.ExitStatus(outcome.Exit))
 }
 
 // personFor is person, but finds the repository by the session if there is no other way.
 func (a *app) personFor(id oplog.SessionID) (*client.Client, error) {
-	if a.repo != "" || id == "" {
-		return a.person()
+	if a.Repo != "" || id == "" {
+		return a.Person()
 	}
-	c, err := a.owner("")
+	c, err := a.Owner("")
 	if err != nil {
 		return nil, err
 	}
-	if len(client.Repos(a.ctx, c.Home)) > 1 {
+	if len(client.Repos(a.Ctx, c.Home)) > 1 {
 		c.Start = true
-		if a.repo, err = client.Call(a.ctx, c, wire.LocateSession, wire.SessionRef{Session: id}); err != nil {
+		if a.Repo, err = client.Call(a.Ctx, c, wire.LocateSession, wire.SessionRef{Session: id}); err != nil {
 			return nil, err
 		}
 	}
-	return a.person()
+	return a.Person()
 }
 
 // introduce says, at a session's first run, what the user may not expect.
@@ -170,28 +184,29 @@ func (a *app) introduce(b *box.Box, isNew bool) {
 	switch {
 	case b.Mode == sandbox.Open:
 		for _, cost := range confinementCosts {
-			a.notef("%s", cost)
+			a.Notef("%s", cost)
 		}
 	case b.Plan.Harness == "" && !isNew:
 	case len(given) > 0:
-		a.notef("the agent gets %s; pass more with --env NAME", strings.Join(given, ", "))
+		a.Notef("the agent gets %s; pass more with --env NAME", strings.Join(given, ", "))
 	case b.Plan.Harness != "" && len(b.Plan.Env) > 0:
-		a.notef("%s has no key or login to pass in: export %s, or log in inside the box", b.Plan.Harness, b.Plan.Env[0])
+		a.Notef("%s has no key or login to pass in: export %s, or log in inside the box", b.Plan.Harness, b.Plan.Env[0])
 	default:
-		a.notef("none of your variables is in the box: pass an API key with --env NAME, and list its host in observation.agent_hosts")
+		a.Notef("none of your variables is in the box: pass an API key with --env NAME, " +
+			"and list its host in observation.agent_hosts")
 	}
 }
 
 func (a *app) printExplanation(e box.Explanation) {
 	section := func(title string, lines ...string) {
 		if len(lines) > 0 {
-			a.printf("%s", title)
+			a.Printf("%s", title)
 		}
 		for _, line := range lines {
-			a.printf("  %s", line)
+			a.Printf("  %s", line)
 		}
 	}
-	a.printf("session %s runs %s, %s, in %s", e.Session, strings.Join(e.Command, " "), e.Mode, e.Dir)
+	a.Printf("session %s runs %s, %s, in %s", e.Session, strings.Join(e.Command, " "), e.Mode, e.Dir)
 	section("writable:", e.Writable...)
 	section("read-only:", e.ReadOnly...)
 	section("copied from your home directory:", e.Copied...)
@@ -202,8 +217,9 @@ func (a *app) printExplanation(e box.Explanation) {
 	} else {
 		list := func(hosts []string) string { return cmp.Or(strings.Join(hosts, " "), "none") }
 		section("its own:", "/proc, /dev, /tmp, loopback, and a socket to the daemon for this session alone")
-		section("network, by the proxy only:", "trusted: "+list(e.Network.Trusted), "private: "+list(e.Network.Private), "others: "+e.Network.Others)
+		section("network, by the proxy only:", "trusted: "+list(e.Network.Trusted),
+			"private: "+list(e.Network.Private), "others: "+e.Network.Others)
 		section("out:", slices.Concat(e.Hidden, []string{"and every other file, variable, process and socket"})...)
 	}
-	a.printf("limits (0 is none): %d MiB of memory, %d MiB of disk, %d processes", e.MemoryMiB, e.DiskMiB, e.Processes)
+	a.Printf("limits (0 is none): %d MiB of memory, %d MiB of disk, %d processes", e.MemoryMiB, e.DiskMiB, e.Processes)
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -17,15 +18,16 @@ func (a *app) statsCommand() *cobra.Command {
 		Use:     "stats",
 		Short:   "Count changes by author and denials by rule, and time the waits",
 		Example: "  lonca stats\n  lonca stats --since 7d",
-		GroupID: groupPeople, Args: cobra.NoArgs,
+		GroupID: console.GroupPeople, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if p.Since.IsZero() && !all {
 				p.Since = time.Now().AddDate(0, 0, -1)
 			}
-			return ask(a, a.caller, wire.GetStats, p, func(s wire.Stats) { a.printStats(p.Since, s) })
+			return console.Ask(a.Console, a.Caller, wire.GetStats, p, func(s wire.Stats) { a.printStats(p.Since, s) })
 		},
 	}
-	cmd.Flags().Var((*sinceFlag)(&p.Since), "since", "count the last 90m, 12h or 7d, or from a date (default: 24h)")
+	cmd.Flags().Var((*console.SinceFlag)(&p.Since), "since",
+		"count the last 90m, 12h or 7d, or from a date (default: 24h)")
 	cmd.Flags().BoolVar(&all, "all", false, "count the whole log")
 	cmd.MarkFlagsMutuallyExclusive("since", "all")
 	return cmd
@@ -36,7 +38,8 @@ func (a *app) printStats(since time.Time, s wire.Stats) {
 	if !since.IsZero() {
 		period = "since " + since.Format("2006-01-02 15:04")
 	}
-	a.printf("%s %s: %d pushed, %d landed, %s", text.Count(s.Entries, "entry"), period, s.Pushes, s.Landed, text.Count(s.Denials, "denial"))
+	a.Printf("%s %s: %d pushed, %d landed, %s",
+		text.Count(s.Entries, "entry"), period, s.Pushes, s.Landed, text.Count(s.Denials, "denial"))
 
 	var authors, rules, timings [][]string
 	for _, t := range s.Authors {
@@ -51,15 +54,17 @@ func (a *app) printStats(since time.Time, s wire.Stats) {
 	}
 	timing := func(name string, t wire.Timing) {
 		if t.Count > 0 {
-			timings = append(timings, []string{name, strconv.Itoa(t.Count), millis(t.MedianMillis), millis(t.P95Millis)})
+			timings = append(timings, []string{
+				name, strconv.Itoa(t.Count), millis(t.MedianMillis), millis(t.P95Millis),
+			})
 		}
 	}
 	timing("in the queue", s.Landing)
 	timing("waiting for a person", s.Approval)
 	timing("one check", s.Checks)
-	a.printTable([]string{"AUTHOR", "PUSHED", "HELD", "LANDED", "CONFLICTED", "FAILED", "REJECTED", "DENIALS"}, authors)
-	a.printTable([]string{"RULE", "VERDICT", "TIMES"}, rules)
-	a.printTable([]string{"TIME", "COUNT", "MEDIAN", "95%"}, timings)
+	a.PrintTable([]string{"AUTHOR", "PUSHED", "HELD", "LANDED", "CONFLICTED", "FAILED", "REJECTED", "DENIALS"}, authors)
+	a.PrintTable([]string{"RULE", "VERDICT", "TIMES"}, rules)
+	a.PrintTable([]string{"TIME", "COUNT", "MEDIAN", "95%"}, timings)
 }
 
 func millis(n int64) string {

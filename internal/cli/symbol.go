@@ -2,22 +2,25 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"lonca.dev/lonca/internal/draft"
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/client/agent"
+	"lonca.dev/lonca/internal/client/workspace"
+	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/text"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 func (a *app) symbolsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "symbols FILE", Short: "List the parts of a file that can be leased", GroupID: groupAgents,
+		Use: "symbols FILE", Short: "List the parts of a file that can be leased", GroupID: console.GroupAgents,
 		Example: "  lonca symbols cart.go",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -26,21 +29,24 @@ func (a *app) symbolsCommand() *cobra.Command {
 				return fault.Failf("%w", err).Hintf("name a file, by its path from this directory")
 			}
 			path := pathInRepository(args[0])
-			list, err := draft.Symbols(path, src)
-			if err != nil {
-				a.notef("%s is leased whole: %v", path, err)
-				list = []draft.Symbol{{ID: oplog.PathOf(path).Symbol(""), Kind: "file"}}
+			list, err := agent.Symbols(path, src)
+			if errors.Is(err, symbols.ErrMachine) {
+				return err
 			}
-			return report(a, list, func() {
+			if err != nil {
+				a.Notef("%s is leased whole: %v", path, err)
+				list = []agent.Symbol{{ID: oplog.PathOf(path).Symbol(""), Kind: "file"}}
+			}
+			return console.Report(a.Console, list, func() {
 				for _, s := range list {
-					a.printf("%-11s %-10s %s", lineRange(s), s.Kind, s.ID)
+					a.Printf("%-11s %-10s %s", lineRange(s), s.Kind, s.ID)
 				}
 			})
 		},
 	}
 }
 
-func lineRange(s draft.Symbol) string {
+func lineRange(s agent.Symbol) string {
 	if s.Line == 0 {
 		return "all"
 	}
@@ -67,23 +73,28 @@ type localChanges struct {
 
 func (a *app) diffCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "diff", Short: "Show what the local changes do, and the leases that they need", GroupID: groupAgents,
-		Long:    "Show what a push would do if everything in the working tree were committed, and the leases that it would take.",
+		Use:     "diff",
+		Short:   "Show what the local changes do, and the leases that they need",
+		GroupID: console.GroupAgents,
+		Long: "Show what a push would do if everything in the working tree were committed, " +
+			"and the leases that it would take.",
 		Example: "  lonca diff --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			w, err := workspace.Find(".")
 			if err != nil {
 				return err
-			} else if w == nil {
-				return fault.Failf("this directory is not in a Git working tree").Hintf("change to a workspace or a clone")
 			}
-			facts, err := draft.Changes(a.ctx, w.Root)
+			if w == nil {
+				return fault.Failf("this directory is not in a Git working tree").
+					Hintf("change to a workspace or a clone")
+			}
+			facts, err := agent.Changes(a.Ctx, w.Root)
 			if err != nil {
 				return err
 			}
 			changes := localChanges{facts.Files, facts.Needs(), facts.Callers}
-			return report(a, changes, func() { a.printLocalChanges(changes) })
+			return console.Report(a.Console, changes, func() { a.printLocalChanges(changes) })
 		},
 	}
 }
@@ -92,25 +103,25 @@ func (a *app) printLocalChanges(c localChanges) {
 	for _, f := range c.Files {
 		switch {
 		case f.From != "":
-			a.printf("%-6s %s (renamed from %s)", f.Edit, f.Path, f.From)
+			a.Printf("%-6s %s (renamed from %s)", f.Edit, f.Path, f.From)
 		case f.Edit == oplog.Modified && f.Whole != "":
-			a.printf("%-6s %s (whole: %s)", f.Edit, f.Path, f.Whole)
+			a.Printf("%-6s %s (whole: %s)", f.Edit, f.Path, f.Whole.Words())
 		case f.Whole != "":
-			a.printf("%-6s %s", f.Edit, f.Path)
+			a.Printf("%-6s %s", f.Edit, f.Path)
 		case len(f.Symbols) == 0:
-			a.printf("%-6s %s (imports only)", f.Edit, f.Path)
+			a.Printf("%-6s %s (imports only)", f.Edit, f.Path)
 		}
 		for _, s := range f.Symbols {
-			a.printf("%-6s %s%s", s.Edit, s.Symbol, remark(s))
+			a.Printf("%-6s %s%s", s.Edit, s.Symbol, remark(s))
 		}
 	}
 	for _, caller := range c.Callers {
-		a.printf("%s mentions %s", caller.Symbol, caller.Of)
+		a.Printf("%s mentions %s", caller.Symbol, caller.Of)
 	}
 	if len(c.Files) == 0 {
-		a.printf("no changes")
+		a.Printf("no changes")
 	} else {
-		a.printf("leases needed: %s", cmp.Or(text.List(c.Leases), "none"))
+		a.Printf("leases needed: %s", cmp.Or(text.List(c.Leases), "none"))
 	}
 }
 

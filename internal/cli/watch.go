@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/dashboard"
 	"lonca.dev/lonca/internal/client"
-	"lonca.dev/lonca/internal/dashboard"
-	"lonca.dev/lonca/internal/fault"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -18,27 +19,29 @@ func (a *app) watchCommand() *cobra.Command {
 		Long: "Show the changes, denials, sessions and leases as they happen. Read a change's diff, and approve\n" +
 			"or reject one or several under one signature. Press ? for the keys.",
 		Example: "  lonca watch --repo shop",
-		GroupID: groupPeople, Args: cobra.NoArgs,
+		GroupID: console.GroupPeople, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.watch() },
 	}
 }
 
 func (a *app) watch() error {
-	if a.json || !isTerminal(a.stdin) || !isTerminal(a.stdout) {
-		return fault.Failf("lonca watch needs a terminal").Hintf("scripts use lonca status --json and lonca log --follow --json")
+	if a.JSON || !console.IsTerminal(a.Stdin) || !console.IsTerminal(a.Stdout) {
+		return fault.Failf("lonca watch needs a terminal").
+			Hintf("scripts use lonca status --json and lonca log --follow --json")
 	}
 	o := dashboard.Options{Approve: a.signApproval, Reject: a.signRejection}
 	var err, followerErr error
-	if o.Client, err = a.person(); err != nil {
+	if o.Client, err = a.Person(); err != nil {
 		return err
 	}
 	// The first call starts the daemon and logs in, either of which may need the terminal.
-	o.Status, err = client.Call(a.ctx, o.Client, wire.GetStatus, wire.None{})
-	o.Follower, followerErr = a.person()
+	o.Status, err = client.Call(a.Ctx, o.Client, wire.GetStatus, wire.None{})
+	o.Follower, followerErr = a.Person()
 	if err := errors.Join(err, followerErr); err != nil {
 		return err
 	}
-	o.Client.Start, o.Follower.Start = false, false
-	a.clients = nil // calls may still be using them as the dashboard closes, and the process is ending
-	return dashboard.Run(a.ctx, o)
+	o.Client.Start = false
+	o.Follower.Start = false
+	a.Abandon() // calls may still be using them as the dashboard closes, and the process is ending
+	return dashboard.Run(a.Ctx, o)
 }

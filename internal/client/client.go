@@ -12,11 +12,11 @@ import (
 	"os"
 	"syscall"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // Client makes one call at a time. Close it when done.
@@ -85,7 +85,13 @@ func Stream[P, R any](ctx context.Context, c *Client, m wire.Method[P, R], param
 		if m.Last {
 			defer c.Close()
 		}
-		return c.exchange(ctx, wire.Request{Protocol: wire.Protocol, Method: m.Name, Repo: c.Repo, Token: c.token, Params: encoded}, events)
+		return c.exchange(ctx, wire.Request{
+			Protocol: wire.Protocol,
+			Method:   m.Name,
+			Repo:     c.Repo,
+			Token:    c.token,
+			Params:   encoded,
+		}, events)
 	}
 	raw, err := exchange()
 	if c.person != nil && fault.HasCode(err, wire.CodeUnknownToken) {

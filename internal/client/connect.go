@@ -7,9 +7,8 @@ import (
 	"os"
 	"syscall"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/peer"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -32,7 +31,8 @@ func (c *Client) dial() (*wire.Conn, error) {
 	if _, err := home.Installed(); err != nil {
 		return nil, err
 	}
-	path, daemon := c.Home.Socket(), c.Home.DaemonUID()
+	path := c.Home.Socket()
+	daemon := c.Home.DaemonUID()
 	if own := os.Getenv(SocketVariable); own != "" && c.Home.Install() == nil {
 		path = own
 	}
@@ -43,15 +43,17 @@ func (c *Client) dial() (*wire.Conn, error) {
 		if c.Home.Install() != nil {
 			start = home.ServiceHint("start")
 		}
-		return nil, fault.Failf("the daemon for %s is not running", c.Home).WithCode(CodeNoDaemon).Hintf("a person starts it with %s", start)
+		return nil, fault.Failf("the daemon for %s is not running", c.Home).WithCode(CodeNoDaemon).
+			Hintf("a person starts it with %s", start)
 	case errors.Is(err, syscall.EPERM):
 		return dialThroughProxy()
 	case err != nil:
 		return nil, fault.Failf("reach the daemon: %w", err)
 	}
-	if uid, err := peer.UID(conn); err != nil || uid != daemon {
-		return nil, errors.Join(fault.Failf("%s is not served by your daemon, which runs as user %d; no token was sent", path, daemon).
-			Hintf("remove it, and start the daemon again"), err, conn.Close())
+	if uid, err := wire.PeerUID(conn); err != nil || uid != daemon {
+		return nil, errors.Join(
+			fault.Failf("%s is not served by your daemon, which runs as user %d; no token was sent", path, daemon).
+				Hintf("remove it, and start the daemon again"), err, conn.Close())
 	}
 	return wire.NewConn(conn), nil
 }

@@ -11,9 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/program"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -23,7 +22,8 @@ func (c *Client) startDaemon(ctx context.Context) (*wire.Conn, error) {
 	const patience, poll = 30 * time.Second, 2 * time.Millisecond
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for exited := (<-chan error)(nil); ; {
+	exited := (<-chan error)(nil)
+	for {
 		var err error
 		if exited == nil {
 			if exited, err = c.spawnDaemon(); err != nil {
@@ -51,7 +51,7 @@ func (c *Client) startDaemon(ctx context.Context) (*wire.Conn, error) {
 }
 
 func (c *Client) spawnDaemon() (<-chan error, error) {
-	path, err := program.Find("lonca-daemon")
+	path, err := home.FindProgram("lonca-daemon")
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,14 @@ func (c *Client) spawnDaemon() (<-chan error, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := &exec.Cmd{Path: path, Args: []string{path}, Dir: "/", Stdout: log, Stderr: log, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	cmd := &exec.Cmd{
+		Path:        path,
+		Args:        []string{path},
+		Dir:         "/",
+		Stdout:      log,
+		Stderr:      log,
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })
 	cmd.Env = append(cmd.Env, "LONCA_HOME="+string(c.Home))
 	if err := cmd.Start(); err != nil {
@@ -89,7 +96,8 @@ func (c *Client) StopDaemon(ctx context.Context) error {
 	}
 	defer lock.Close()
 	for {
-		if err := syscall.FcntlFlock(lock.Fd(), syscall.F_SETLKW, &syscall.Flock_t{Type: syscall.F_RDLCK}); !errors.Is(err, syscall.EINTR) {
+		if err := syscall.FcntlFlock(lock.Fd(), syscall.F_SETLKW,
+			&syscall.Flock_t{Type: syscall.F_RDLCK}); !errors.Is(err, syscall.EINTR) {
 			return err
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/identity"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -32,7 +32,8 @@ func ForPerson(h home.Home, repo string) (*Client, error) {
 	if err := oplog.CheckName("repository", repo); err != nil {
 		return nil, fault.Failf("%w", err)
 	}
-	person, name := &login{}, repo
+	person := &login{}
+	name := repo
 	chosen, err := identity.Chosen(h)
 	if err != nil {
 		return nil, err
@@ -53,13 +54,17 @@ func ForPerson(h home.Home, repo string) (*Client, error) {
 func (c *Client) IsPerson() bool { return c.person != nil }
 
 // SubmitWithKey is Submit for a key that has no token, such as the recovery key.
-func (c *Client) SubmitWithKey(ctx context.Context, key identity.Key, op oplog.Op, payloads ...oplog.Payload) (wire.Receipt, error) {
+func (c *Client) SubmitWithKey(
+	ctx context.Context, key identity.Key, op oplog.Op, payloads ...oplog.Payload,
+) (wire.Receipt, error) {
 	_, receipt, err := c.enter(ctx, []identity.Key{key}, op, payloads)
 	return receipt, err
 }
 
 // enter signs op with the first of keys that is enrolled, and returns that key.
-func (c *Client) enter(ctx context.Context, keys []identity.Key, op oplog.Op, payloads []oplog.Payload) (identity.Key, wire.Receipt, error) {
+func (c *Client) enter(
+	ctx context.Context, keys []identity.Key, op oplog.Op, payloads []oplog.Payload,
+) (identity.Key, wire.Receipt, error) {
 	var publics []string
 	for _, key := range keys {
 		publics = append(publics, key.Public)
@@ -97,7 +102,10 @@ func (c *Client) logIn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(c.person.path), 0o700), disk.Disk{}.Replace(c.person.path, encoded))
+	if err := os.MkdirAll(filepath.Dir(c.person.path), 0o700); err != nil {
+		return err
+	}
+	return disk.Disk{}.Replace(c.person.path, encoded)
 }
 
 // Prove signs op for repo with key.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/internal/workspace"
 )
 
 // ProxyVariables are those that programs find an HTTP proxy by.
@@ -24,7 +24,8 @@ func dialThroughProxy() (*wire.Conn, error) {
 	conn, err := tunnel(cmp.Or(os.Getenv("HTTP_PROXY"), os.Getenv("http_proxy")))
 	if err != nil {
 		return nil, fault.Failf("a sandbox blocks the daemon's socket, and %w", err).
-			Hintf("the daemon may well be running: start the agent with lonca run, or let its sandbox use Unix sockets or Lonca's proxy")
+			Hintf("the daemon may well be running: start the agent with lonca run, " +
+				"or let its sandbox use Unix sockets or Lonca's proxy")
 	}
 	return conn, nil
 }
@@ -43,10 +44,12 @@ func tunnel(proxy string) (*wire.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the proxy does not answer: %w", err)
 	}
-	conn, ours := wire.NewConn(raw), false
+	conn := wire.NewConn(raw)
+	ours := false
 	_ = conn.SetDeadline(time.Now().Add(patience)) // the read reports a dead connection
 	_, err = fmt.Fprintf(conn, "CONNECT %[1]s:1 HTTP/1.1\r\nHost: %[1]s:1\r\n\r\n", wire.ProxyHost)
-	for line := []byte(nil); err == nil && string(line) != "\r\n"; {
+	line := []byte(nil)
+	for err == nil && string(line) != "\r\n" {
 		line, err = conn.In.ReadSlice('\n')
 		ours = ours || string(line) == wire.ProxyHeader+"\r\n"
 	}
@@ -67,6 +70,8 @@ func ProxyLogin(s workspace.Session) string {
 	for _, name := range ProxyVariables {
 		exports = append(exports, name+`="$lonca_proxy"`)
 	}
-	return fmt.Sprintf(`case "${HTTP_PROXY-}" in *[@/]localhost:*|*[@/]127.0.0.1:*) lonca_proxy="http://%s@${HTTP_PROXY##*[@/]}"; export %s;; esac`+"\n",
+	return fmt.Sprintf(
+		`case "${HTTP_PROXY-}" in *[@/]localhost:*|*[@/]127.0.0.1:*) `+
+			`lonca_proxy="http://%s@${HTTP_PROXY##*[@/]}"; export %s;; esac`+"\n",
 		login, strings.Join(exports, " "))
 }

@@ -11,26 +11,27 @@ import (
 	"sync"
 	"time"
 
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/home"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/daemon/quarantine"
+	"lonca.dev/lonca/internal/daemon/repo"
+	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/outline"
-	"lonca.dev/lonca/internal/quarantine"
-	"lonca.dev/lonca/internal/rescue"
-	"lonca.dev/lonca/internal/version"
 	"lonca.dev/lonca/internal/wire"
 )
 
 // server is a running daemon.
 type server struct {
-	home   home.Home
-	log    *slog.Logger
-	repos  *repos
-	routes []route
-	doors  doors
-	hall   hall
-	memory *quarantine.Memory
-	boxes  boxes
+	home    home.Home
+	log     *slog.Logger
+	repos   *repos
+	routes  []route
+	doors   doors
+	limiter connLimiter
+	memory  *quarantine.Memory
+	// proxyAddress is that of the shared proxy, if that is open.
+	proxyAddress string
 	// ctx ends when the daemon is to stop, which stop brings about.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -40,7 +41,7 @@ type server struct {
 
 // Run serves h until ctx ends or a client asks it to stop.
 func Run(ctx context.Context, h home.Home, log *slog.Logger, commands Commands) error {
-	lock, err := claim(h)
+	lock, err := lockHome(h)
 	if err != nil {
 		return err
 	}
@@ -53,10 +54,12 @@ func Run(ctx context.Context, h home.Home, log *slog.Logger, commands Commands) 
 	defer outlines.Close()
 
 	s := &server{home: h, log: log, routes: allRoutes()}
-	s.doors.commands, s.hall, s.memory = commands, newHall(), quarantine.NewMemory()
+	s.doors.commands = commands
+	s.limiter = newConnLimiter()
+	s.memory = quarantine.NewMemory()
 	s.ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
-	s.repos = newRepos(s.ctx, gate.Config{Home: h, Outlines: outlines, Log: log, Clock: time.Now})
+	s.repos = newRepos(s.ctx, repo.Config{Home: h, Outlines: outlines, Log: log, Clock: time.Now})
 	s.repos.keepAll()
 	s.accept(listener, s.serveSocket)
 	s.openDoors()
@@ -78,7 +81,8 @@ func (s *server) accept(listener net.Listener, serve func(net.Conn)) {
 			conn, err := listener.Accept()
 			if errors.Is(err, net.ErrClosed) {
 				return
-			} else if err != nil {
+			}
+			if err != nil {
 				s.log.Warn("accept", "err", err)
 				time.Sleep(100 * time.Millisecond)
 				continue

@@ -17,13 +17,13 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/keyring"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/daemon/sshdoor"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/rescue"
-	"lonca.dev/lonca/internal/sshdoor"
-	"lonca.dev/lonca/internal/sshsig"
+	"lonca.dev/lonca/internal/oplog/sshsig"
+	"lonca.dev/lonca/internal/store/keyring"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -35,11 +35,15 @@ type Commands func(ctx context.Context, dial func() net.Conn, repos, args []stri
 
 func doorRoutes() []route {
 	return []route{
-		handle(wire.GetPushTarget, forReaders, func(c *call, _ wire.None) (wire.PushTarget, error) { return c.repo.PushTarget(c.caller) }),
+		handle(wire.GetPushTarget, forReaders, func(c *call, _ wire.None) (wire.PushTarget, error) {
+			return c.repo.PushTarget(c.caller)
+		}),
 		handle(wire.OpenSSH, forOwner, func(c *call, p wire.OpenSSHParams) (wire.SSHDoor, error) {
 			return c.withSSH(func(saved *sshSettings) error { return c.openSSH(saved, p.Address) })
 		}),
-		handle(wire.CloseSSH, forOwner, func(c *call, _ wire.None) (wire.SSHDoor, error) { return c.withSSH(c.closeSSH) }),
+		handle(wire.CloseSSH, forOwner, func(c *call, _ wire.None) (wire.SSHDoor, error) {
+			return c.withSSH(c.closeSSH)
+		}),
 		handle(wire.SSHStatus, forOwner, func(c *call, _ wire.None) (wire.SSHDoor, error) {
 			return c.withSSH(func(*sshSettings) error { return nil })
 		}),
@@ -88,14 +92,16 @@ func (s *server) withSSH(do func(*sshSettings) error) (wire.SSHDoor, error) {
 		err = json.Unmarshal(encoded, &saved)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return wire.SSHDoor{}, fault.Failf("read %s: %w", s.sshFile(), err).Hintf("restore it, or remove it to start over with a new host key")
+		return wire.SSHDoor{}, fault.Failf("read %s: %w", s.sshFile(), err).
+			Hintf("restore it, or remove it to start over with a new host key")
 	}
 	if err := do(&saved); err != nil {
 		return wire.SSHDoor{}, err
 	}
 	door := wire.SSHDoor{Open: s.doors.shut != nil, Address: saved.Address}
 	if key, err := ssh.NewPublicKey(saved.HostKey); err == nil {
-		door.HostKey, door.Fingerprint = sshsig.Spell(key), ssh.FingerprintSHA256(key)
+		door.HostKey = sshsig.Spell(key)
+		door.Fingerprint = ssh.FingerprintSHA256(key)
 	}
 	if s.doors.fault != nil {
 		door.Fault = s.doors.fault.Error()
@@ -115,7 +121,8 @@ func (s *server) openSSH(saved *sshSettings, address string) error {
 	address = cmp.Or(address, saved.Address, defaultSSHAddress)
 	if s.doors.shut != nil && address == saved.Address {
 		return nil
-	} else if s.doors.shut != nil {
+	}
+	if s.doors.shut != nil {
 		return fault.Refusef("the SSH door is open at %s", saved.Address).Hintf("to move it, run lonca ssh stop first")
 	}
 	host, _, err := net.SplitHostPort(address)
@@ -132,7 +139,8 @@ func (s *server) openSSH(saved *sshSettings, address string) error {
 	}
 	// Port 0 asks for any port, and clients need the same one after a restart.
 	bound, _ := listener.Addr().(*net.TCPAddr)
-	saved.Open, saved.Address = true, net.JoinHostPort(host, strconv.Itoa(bound.Port))
+	saved.Open = true
+	saved.Address = net.JoinHostPort(host, strconv.Itoa(bound.Port))
 	if err := s.saveSSH(saved); err != nil {
 		return errors.Join(err, listener.Close())
 	}
@@ -161,13 +169,14 @@ func (s *server) hostKey(saved *sshSettings) (_ ssh.Signer, err error) {
 
 func (s *server) serveSSH(listener net.Listener, hostKey ssh.Signer) {
 	ctx, cancel := context.WithCancel(s.ctx)
-	s.doors.fault, s.doors.shut = nil, func() {
+	s.doors.shut = func() {
 		cancel()
 		_ = listener.Close() // it only accepted
 	}
+	s.doors.fault = nil
 	door := sshdoor.New(sshdoor.Config{
 		HostKey: hostKey, Limits: sshdoor.DefaultLimits(), Memory: s.memory, Log: s.log,
-		Names: s.home.Repos, Open: s.repos.get, Run: s.runCommand,
+		Names: s.home.Repos, Open: s.repos.gate, Run: s.runCommand,
 	})
 	s.accept(listener, func(conn net.Conn) { door.Serve(ctx, conn) })
 }
@@ -177,7 +186,8 @@ func (s *server) closeSSH(saved *sshSettings) error {
 		s.doors.shut()
 		s.log.Info("SSH door closed")
 	}
-	s.doors.shut, s.doors.fault = nil, nil
+	s.doors.shut = nil
+	s.doors.fault = nil
 	if !saved.Open {
 		return nil
 	}
@@ -191,8 +201,11 @@ func (s *server) runCommand(ctx context.Context, cmd sshdoor.Command) int {
 		theirs, ours := net.Pipe()
 		s.work.Go(func() {
 			defer ours.Close()
-			defer context.AfterFunc(ctx, func() { _ = ours.SetReadDeadline(time.Now()) })() // the command may never close its end
-			_ = rescue.Run(s.log, func() { s.serve(wire.NewConn(ours), entrance{door: oplog.DoorSSH, identify: cmd.Identify}) })
+			// The command may never close its end.
+			defer context.AfterFunc(ctx, func() { _ = ours.SetReadDeadline(time.Now()) })()
+			_ = rescue.Run(s.log, func() {
+				s.serve(wire.NewConn(ours), entrance{door: oplog.DoorSSH, identify: cmd.Identify})
+			})
 		})
 		return theirs
 	}

@@ -3,22 +3,17 @@ package daemon
 import (
 	"bufio"
 	"fmt"
-	"io"
-	"strconv"
-	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/object"
-	"lonca.dev/lonca/internal/quarantine"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/quarantine"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/store"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func (c *call) push(p wire.PushParams) (wire.Pushed, error) {
-	claim := c.repo.Claim(c.caller)
-	claim.CutOff = c.seat.hangUp
+	claim := c.repo.Allowance(c.caller)
+	claim.CutOff = c.limited.hangUp
 	hold := c.memory.Hold(c.ctx, claim)
 	defer hold.Release()
 	return c.repo.Push(c.ctx, gate.Push{
@@ -56,30 +51,21 @@ func (s clientObjects) Fetch(ids []object.ID, budget int64) ([]object.Object, er
 
 // read reads one object as git cat-file --batch prints it.
 func (s clientObjects) read(budget int64) (object.Object, error) {
-	header, err := s.in.ReadSlice('\n')
+	header, err := object.ReadBatchHeader(s.in)
 	if err != nil {
 		return object.Object{}, fmt.Errorf("read object: %w", err)
 	}
-	fields := strings.Fields(string(header))
-	if len(fields) != 3 {
-		return object.Object{}, fmt.Errorf("the client answered %.80q", strings.Join(fields, " "))
-	}
-	kind, err := plumbing.ParseObjectType(fields[1])
-	size, sizeErr := strconv.ParseInt(fields[2], 10, 64)
-	switch {
-	case err != nil || kind.IsDelta() || sizeErr != nil || size < 0:
-		return object.Object{}, fmt.Errorf("malformed object header %.80q", header)
-	case size > budget:
+	if header.Size > budget {
 		return object.Object{}, object.ErrTooLarge
 	}
-	if err := s.hold.Reserve(size); err != nil {
+	if err := s.hold.Reserve(header.Size); err != nil {
 		return object.Object{}, err
 	}
-	data := make([]byte, size+1) // a newline follows the content
-	if _, err := io.ReadFull(s.in, data); err != nil {
+	data, err := header.ReadContent(s.in)
+	if err != nil {
 		return object.Object{}, fmt.Errorf("read object: %w", err)
 	}
-	return object.New(kind, data[:size]), nil
+	return object.New(header.Type, data), nil
 }
 
 // fetch joins the connection to git upload-pack.

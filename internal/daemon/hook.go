@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -12,7 +12,7 @@ func hookRoutes() []route {
 	return []route{
 		handle(wire.Hook, forLogged, (*call).hook),
 		handle(wire.HookFlush, forReaders, func(c *call, _ wire.None) (wire.None, error) {
-			return wire.None{}, c.repo.FlushHooks(c.caller, c.look)
+			return wire.None{}, c.repo.Hooks.Flush(c.caller, c.probe)
 		}),
 	}
 }
@@ -25,33 +25,34 @@ func (c *call) hook(p wire.HookParams) (wire.HookAnswer, error) {
 	if _, err := io.ReadFull(stallReader{c.conn}, event); err != nil {
 		return wire.HookAnswer{}, err
 	}
-	return c.repo.Hook(c.caller, p, event, c.look)
+	return c.repo.Hooks.Answer(c.caller, p, event, c.probe)
 }
 
-// look implements toolcall.Looker.
-func (c *call) look(l wire.Look) (sight wire.Sight, err error) {
+// probe implements toolcall.Looker.
+func (c *call) probe(l wire.Probe) (result wire.ProbeResult, err error) {
 	defer func() { c.last = c.last || err != nil }()
 	item, err := json.Marshal(l)
 	if err == nil {
 		err = c.send(wire.Frame{Event: &wire.Event{Item: item}})
 	}
 	if err != nil {
-		return sight, err
+		return result, err
 	}
-	// Every sight is sent whole and then awaits an answer, so the decoder can have read ahead only into its files.
+	// Every result is sent whole and then awaits an answer, so the decoder can have read ahead only into its files.
 	dec := json.NewDecoder(io.LimitReader(stallReader{c.conn}, wire.MaxRequestBytes))
-	if err := dec.Decode(&sight); err != nil {
-		return sight, fault.Failf("read what the hook saw: %w", err)
+	if err := dec.Decode(&result); err != nil {
+		return result, fault.Failf("read what the hook saw: %w", err)
 	}
-	return sight, readFiles(io.MultiReader(dec.Buffered(), stallReader{c.conn}), sight.Files, len(l.Files))
+	return result, readFiles(io.MultiReader(dec.Buffered(), stallReader{c.conn}), result.Files, len(l.Files))
 }
 
-// readFiles reads the end of a sight's line, and then its files.
-func readFiles(r io.Reader, files []wire.FileSight, queries int) error {
+// readFiles reads the end of a result's line, and then its files.
+func readFiles(r io.Reader, files []wire.FileResult, queries int) error {
 	_, err := io.CopyN(io.Discard, r, int64(len("\n")))
-	room := wire.MaxSightBytes
+	room := wire.MaxProbeBytes
 	for i, f := range files {
-		if room -= f.Size; f.Size < 0 || room < 0 || f.Query < 0 || f.Query >= queries {
+		room -= f.Size
+		if f.Size < 0 || room < 0 || f.Query < 0 || f.Query >= queries {
 			return fault.Refusef("what the hook saw is not what it was asked")
 		}
 		if err == nil && f.Size > 0 {

@@ -6,38 +6,42 @@ import (
 	"encoding/json"
 	"slices"
 
-	"lonca.dev/lonca/internal/gate"
+	"lonca.dev/lonca/internal/daemon/provision"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func mirrorRoutes() []route {
 	return []route{
-		handle(wire.ListMirrors, forReaders, func(c *call, _ wire.None) ([]wire.Mirror, error) { return c.repo.Mirrors(c.caller) }),
+		handle(wire.ListMirrors, forReaders, func(c *call, _ wire.None) ([]wire.Mirror, error) {
+			return c.repo.Mirrors.List(c.caller)
+		}),
 		handle(wire.PushMirror, forPeople, func(c *call, p wire.PushMirrorParams) (wire.Mirror, error) {
-			return c.repo.PushMirror(c.ctx, c.caller, p)
+			return c.repo.Mirrors.Push(c.ctx, c.caller, p)
 		}),
 		handle(wire.FetchMirror, forPeople, func(c *call, p wire.FetchMirrorParams) (wire.Fetched, error) {
-			return c.repo.FetchMirror(c.ctx, c.caller, p)
+			return c.repo.Mirrors.Fetch(c.ctx, c.caller, p)
 		}),
 		handle(wire.PullMirror, forPeople, func(c *call, p wire.PullMirrorParams) (wire.Pushed, error) {
 			c.cancelOnHangup()
-			return c.repo.PullMirror(c.ctx, c.caller, p, c.progress)
+			return c.repo.Mirrors.Pull(c.ctx, c.caller, p, c.progress)
 		}),
 
 		handle(wire.Backup, forPeople, (*call).backup),
 		handle(wire.StageRestore, forOwner, (*call).stageRestore),
 		handle(wire.Restore, forOwner, (*call).restore),
-		handle(wire.NewDaemonKey, forPeople, func(c *call, _ wire.None) (ed25519.PublicKey, error) { return c.repo.NewDaemonKey() }),
+		handle(wire.NewDaemonKey, forPeople, func(c *call, _ wire.None) (ed25519.PublicKey, error) {
+			return c.repo.Keys.NewSigningKey()
+		}),
 		handle(wire.RotateDaemonKey, forPeople, func(c *call, p wire.DaemonKeyParams) (wire.Receipt, error) {
-			return c.repo.RotateDaemonKey(c.caller, p)
+			return provision.RotateDaemonKey(c.repo.Gate, c.caller, p)
 		}),
 	}
 }
 
 func (c *call) backup(proof oplog.Proof) (wire.Receipt, error) {
 	out := bufio.NewWriterSize(byteItems{c}, itemBytes)
-	receipt, err := c.repo.Backup(c.ctx, c.caller, &proof, out)
+	receipt, err := provision.Backup(c.ctx, c.repo.Gate, c.caller, &proof, out)
 	if err != nil {
 		return wire.Receipt{}, err
 	}
@@ -63,14 +67,16 @@ func (b byteItems) Write(p []byte) (int, error) {
 }
 
 func (c *call) stageRestore(p wire.GreetParams) (wire.StagedRestore, error) {
-	defer c.repos.lock(gate.Restoring).mu.Unlock()
-	return gate.StageRestore(c.ctx, c.repos.cfg, p.Keys, c.conn.In)
+	defer c.repos.lock(provision.Restoring).mu.Unlock()
+	return provision.StageRestore(c.ctx, c.repos.cfg, p.Keys, c.conn.In)
 }
 
 func (c *call) restore(p wire.DaemonKeyParams) (wire.Receipt, error) {
 	if err := oplog.CheckName("repository", c.request.Repo); err != nil {
 		return wire.Receipt{}, err
 	}
-	defer c.repos.lock(gate.Restoring).mu.Unlock()
-	return c.repos.add(c.request.Repo, func() (wire.Receipt, error) { return gate.Restore(c.repos.cfg, c.request.Repo, p) })
+	defer c.repos.lock(provision.Restoring).mu.Unlock()
+	return c.repos.add(c.request.Repo, func() (wire.Receipt, error) {
+		return provision.Restore(c.repos.cfg, c.request.Repo, p)
+	})
 }

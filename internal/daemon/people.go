@@ -7,23 +7,25 @@ import (
 
 func peopleRoutes() []route {
 	return []route{
-		handle(wire.GetPeople, forReaders, func(c *call, _ wire.None) ([]wire.Person, error) { return c.repo.People() }),
+		handle(wire.GetPeople, forReaders, func(c *call, _ wire.None) ([]wire.Person, error) {
+			return c.repo.Queries.People()
+		}),
 		handle(wire.CheckPolicy, forPeople, func(c *call, files oplog.PolicyFiles) (wire.PolicyCheck, error) {
 			c.cancelOnHangup()
-			return c.repo.CheckPolicy(c.ctx, files)
+			return c.repo.Queries.CheckPolicy(c.ctx, files)
 		}),
 		handle(wire.PlanRevert, forPeople, func(c *call, p wire.RevertParams) (wire.RevertPlan, error) {
-			return c.repo.PlanRevert(c.ctx, c.caller, p)
+			return c.repo.Incidents.PlanRevert(c.ctx, c.caller, p)
 		}),
 		handle(wire.Revert, forPeople, func(c *call, p wire.SignedRevert) (wire.Pushed, error) {
 			c.cancelOnHangup()
-			return c.repo.Revert(c.ctx, c.caller, p, c.progress)
+			return c.repo.Incidents.Revert(c.ctx, c.caller, p, c.progress)
 		}),
 		handle(wire.PlanRedaction, forPeople, func(c *call, op oplog.Redact) (wire.RedactionPlan, error) {
-			return c.repo.PlanRedaction(c.ctx, op)
+			return c.repo.Incidents.PlanRedaction(c.ctx, op)
 		}),
 		handle(wire.FinishRedactions, forPeople, func(c *call, _ wire.None) (wire.None, error) {
-			return wire.None{}, c.repo.FinishRedactions(c.ctx)
+			return wire.None{}, c.repo.Incidents.FinishRedactions(c.ctx)
 		}),
 	}
 }

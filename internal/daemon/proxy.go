@@ -9,18 +9,13 @@ import (
 	"os"
 	"strconv"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gate"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/sandbox/proxy"
 )
-
-// boxes is what serves agents that run in a harness's own sandbox.
-type boxes struct {
-	// proxy is the address of the shared proxy, if that is open.
-	proxy string
-}
 
 // openProxy starts the shared proxy, if one is configured.
 func (s *server) openProxy() {
@@ -36,8 +31,8 @@ func (s *server) openProxy() {
 		s.log.Error("open the proxy", "err", err)
 		return
 	}
-	s.boxes.proxy = listener.Addr().String()
-	s.log.Info("proxy open", "address", s.boxes.proxy)
+	s.proxyAddress = listener.Addr().String()
+	s.log.Info("proxy open", "address", s.proxyAddress)
 	s.accept(listener, func(conn net.Conn) { s.serveProxy(conn, entrance{door: oplog.DoorProxy}, s.proxyCaller) })
 }
 
@@ -57,7 +52,7 @@ func listenForProxy(address string) (net.Listener, error) {
 }
 
 // proxyCaller takes the repository and the session's token from a request's user and password.
-func (s *server) proxyCaller(r *proxy.Request) (*gate.Repo, gate.Caller, error) {
+func (s *server) proxyCaller(r *proxy.Request) (*repo.Repo, gate.Caller, error) {
 	if repo, err := s.repos.get(r.User); err == nil {
 		if caller, err := repo.Authenticate(oplog.Token(r.Password), oplog.DoorProxy); err == nil {
 			return repo, caller, nil
@@ -68,7 +63,7 @@ func (s *server) proxyCaller(r *proxy.Request) (*gate.Repo, gate.Caller, error) 
 }
 
 // serveProxy serves one connection, which leads out or else to the daemon by way of e.
-func (s *server) serveProxy(conn net.Conn, e entrance, identify func(*proxy.Request) (*gate.Repo, gate.Caller, error)) {
+func (s *server) serveProxy(conn net.Conn, e entrance, identify func(*proxy.Request) (*repo.Repo, gate.Caller, error)) {
 	request, err := proxy.Read(conn)
 	if err != nil {
 		return
@@ -88,13 +83,13 @@ func (s *server) serveProxy(conn net.Conn, e entrance, identify func(*proxy.Requ
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	addresses, err := repo.Connect(ctx, caller, request.Target)
+	addresses, err := repo.Boxes.Connect(ctx, caller, request.Target)
 	if err != nil {
 		request.Fail(err)
 		return
 	}
 	s.work.Go(func() {
-		repo.AwaitEnd(ctx, caller.Session)
+		repo.Boxes.AwaitEnd(ctx, caller.Session)
 		cancel()
 	})
 	request.Forward(ctx, addresses)

@@ -10,16 +10,17 @@ import (
 	"sync"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gate"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/rescue"
 	"lonca.dev/lonca/internal/wire"
 )
 
 // repos opens each repository once. One that is slow to open, or cannot be, holds up no other.
 type repos struct {
-	cfg gate.Config
+	cfg repo.Config
 	// keepers keep the repositories open until ctx ends.
 	ctx     context.Context
 	keepers sync.WaitGroup
@@ -30,12 +31,12 @@ type repos struct {
 
 type slot struct {
 	mu   sync.Mutex
-	repo *gate.Repo
+	repo *repo.Repo
 	// kept is set while it has a keeper.
 	kept bool
 }
 
-func newRepos(ctx context.Context, cfg gate.Config) *repos {
+func newRepos(ctx context.Context, cfg repo.Config) *repos {
 	return &repos{ctx: ctx, cfg: cfg, slots: make(map[string]*slot)}
 }
 
@@ -67,7 +68,7 @@ func (r *repos) checkExists(name string) error {
 }
 
 // get returns the repository name. One that has stopped is recovered from the disk.
-func (r *repos) get(name string) (*gate.Repo, error) {
+func (r *repos) get(name string) (*repo.Repo, error) {
 	if !r.known(name) {
 		if err := r.checkExists(name); err != nil {
 			return nil, err
@@ -90,10 +91,19 @@ func (r *repos) get(name string) (*gate.Repo, error) {
 		r.keepers.Go(func() { r.keep(name) })
 	}
 	err := rescue.Do(r.cfg.Log, func() (err error) {
-		s.repo, err = gate.Open(r.cfg, name)
+		s.repo, err = repo.Open(r.cfg, name)
 		return err
 	})
 	return s.repo, err
+}
+
+// gate is get for a door that needs no more.
+func (r *repos) gate(name string) (*gate.Gate, error) {
+	opened, err := r.get(name)
+	if err != nil {
+		return nil, err
+	}
+	return opened.Gate, nil
 }
 
 // keep opens a repository again whenever it stops, so that its queue, its

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/checks"
-	"lonca.dev/lonca/internal/gate"
-	"lonca.dev/lonca/internal/gatetest"
+	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -20,7 +20,9 @@ func (r heldRunner) Run(ctx context.Context, job checks.Job) (checks.Result, err
 	r.started <- struct{}{}
 	select {
 	case <-r.pass:
-		return checks.Result{Runs: []checks.Run{{Run: oplog.Run{Name: "test", Command: job.Checks[0].Run, Sandbox: "test"}}}}, nil
+		return checks.Result{
+			Runs: []checks.Run{{Run: oplog.Run{Name: "test", Command: job.Checks[0].Run, Sandbox: "test"}}},
+		}, nil
 	case <-ctx.Done():
 		return checks.Result{}, ctx.Err()
 	}
@@ -28,7 +30,7 @@ func (r heldRunner) Run(ctx context.Context, job checks.Job) (checks.Result, err
 
 func TestAStoppedRepositoryResumesWithoutAClient(t *testing.T) {
 	runner := heldRunner{started: make(chan struct{}, 8), pass: make(chan struct{})}
-	g := gatetest.New(t, gate.Config{Runner: runner}, map[string]string{"start": "here"}, "verification.test", "check")
+	g := gatetest.New(t, repo.Config{Runner: runner}, map[string]string{"start": "here"}, "verification.test", "check")
 	agent := g.Agents(1)[0]
 	agent.Commit(map[string]string{"file": "content"})
 	pushed, err := agent.Queue(t.Context())
@@ -53,13 +55,14 @@ func TestAStoppedRepositoryResumesWithoutAClient(t *testing.T) {
 	awaitRun()
 	repo, err := repos.get(gatetest.Name)
 	g.Check(err)
-	repo.Ledger.Guard(func() { panic("a bug") })
+	repo.Ledger.RunOrStop(func() { panic("a bug") })
 	awaitRun()
 
 	close(runner.pass)
 	repo, err = repos.get(gatetest.Name)
 	g.Check(err)
-	if change, err := repo.AwaitChange(ctx, agent.Caller, pushed.Change, func(string) {}); change.Status != oplog.Landed {
+	if change, err := repo.AwaitChange(ctx, agent.Caller, pushed.Change,
+		func(string) {}); change.Status != oplog.Landed {
 		t.Errorf("the change is %s: %v", change.Status, err)
 	}
 }

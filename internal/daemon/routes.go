@@ -4,15 +4,17 @@ import (
 	"os"
 	"slices"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gate"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/provision"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/version"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func allRoutes() []route {
-	return slices.Concat(coreRoutes(), leaseRoutes(), peopleRoutes(), hookRoutes(), isolationRoutes(), doorRoutes(), mirrorRoutes(), insightRoutes())
+	return slices.Concat(coreRoutes(), leaseRoutes(), peopleRoutes(), hookRoutes(),
+		boxRoutes(), doorRoutes(), mirrorRoutes(), queryRoutes())
 }
 
 func coreRoutes() []route {
@@ -25,36 +27,56 @@ func coreRoutes() []route {
 		handle(wire.Stage, forOwner, (*call).stage),
 		handle(wire.Create, forOwner, (*call).create),
 
-		handle(wire.Greet, forEntry, func(c *call, p wire.GreetParams) (wire.Greeting, error) { return c.repo.Greet(p) }),
+		handle(wire.Greet, forEntry,
+			func(c *call, p wire.GreetParams) (wire.Greeting, error) { return c.repo.Greet(p) }),
 		handle(wire.Enter, forEntry, (*call).enter),
 
-		handle(wire.Submit, forLogged, func(c *call, o wire.Operation) (wire.Receipt, error) { return c.repo.Submit(c.caller, o) }),
+		handle(wire.Submit, forLogged, func(c *call, o wire.Operation) (wire.Receipt, error) {
+			return c.repo.Submit(c.caller, o)
+		}),
 		handle(wire.Push, forReaders, (*call).push),
 		handle(wire.Fetch, forReaders, (*call).fetch),
-		handle(wire.Describe, forReaders, func(c *call, _ wire.None) (wire.Repo, error) { return c.repo.Describe(c.caller) }),
-		handle(wire.GetStatus, forReaders, func(c *call, _ wire.None) (wire.Status, error) { return c.repo.Status(c.caller) }),
-		handle(wire.GetPending, forReaders, func(c *call, _ wire.None) ([]wire.Change, error) { return c.repo.Pending(c.caller) }),
-		handle(wire.GetChange, forReaders, func(c *call, p wire.ChangeParams) (wire.Change, error) { return c.repo.Change(c.caller, p.ID) }),
+		handle(wire.Describe, forReaders, func(c *call, _ wire.None) (wire.Repo, error) {
+			return c.repo.Describe(c.caller)
+		}),
+		handle(wire.GetStatus, forReaders, func(c *call, _ wire.None) (wire.Status, error) {
+			return c.repo.Queries.Status(c.caller)
+		}),
+		handle(wire.GetPending, forReaders, func(c *call, _ wire.None) ([]wire.Change, error) {
+			return c.repo.Queries.Pending(c.caller)
+		}),
+		handle(wire.GetChange, forReaders, func(c *call, p wire.ChangeParams) (wire.Change, error) {
+			return c.repo.Change(c.caller, p.ID)
+		}),
 		handle(wire.AwaitChange, forReaders, func(c *call, p wire.ChangeParams) (wire.Change, error) {
 			c.cancelOnHangup()
 			return c.repo.AwaitChange(c.ctx, c.caller, p.ID, c.progress)
 		}),
-		handle(wire.GetPolicy, forReaders, func(c *call, _ wire.None) (wire.Policy, error) { return c.repo.Policy() }),
+		handle(wire.GetPolicy, forReaders, func(c *call, _ wire.None) (wire.Policy, error) {
+			return c.repo.Queries.Policy()
+		}),
 	}
 }
 
 func (c *call) daemonStatus(wire.None) (wire.Daemon, error) {
-	return wire.Daemon{PID: os.Getpid(), Version: version.Version, Home: string(c.home), Repos: append([]string{}, c.home.Repos()...)}, nil
+	return wire.Daemon{
+		PID:     os.Getpid(),
+		Version: version.Version,
+		Home:    string(c.home),
+		Repos:   append([]string{}, c.home.Repos()...),
+	}, nil
 }
 
 func (c *call) stage(p wire.StageParams) (wire.Staged, error) {
 	defer c.repos.lock(c.request.Repo).mu.Unlock()
 	// Git may take long over a large history before the first byte of its pack, so no stall limit applies.
-	return gate.Stage(c.ctx, c.repos.cfg, c.request.Repo, p, c.conn.In, c.progress)
+	return provision.Stage(c.ctx, c.repos.cfg, c.request.Repo, p, c.conn.In, c.progress)
 }
 
 func (c *call) create(p wire.CreateParams) (wire.Receipt, error) {
-	return c.repos.add(c.request.Repo, func() (wire.Receipt, error) { return gate.Create(c.repos.cfg, c.request.Repo, p) })
+	return c.repos.add(c.request.Repo, func() (wire.Receipt, error) {
+		return provision.Create(c.repos.cfg, c.request.Repo, p)
+	})
 }
 
 func (c *call) enter(p wire.EnterParams) (wire.Receipt, error) {

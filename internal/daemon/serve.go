@@ -9,11 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/gate"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/base/version"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/rescue"
-	"lonca.dev/lonca/internal/version"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -28,14 +29,14 @@ type entrance struct {
 	// session, if set, is the only one that the connection can act as.
 	session oplog.SessionID
 	// identify, if set, says who the caller is, in place of a token.
-	identify func(*gate.Repo) (gate.Caller, error)
+	identify func(*gate.Gate) (gate.Caller, error)
 }
 
-func (e entrance) caller(repo *gate.Repo, token oplog.Token) (gate.Caller, error) {
+func (e entrance) caller(g *gate.Gate, token oplog.Token) (gate.Caller, error) {
 	if e.identify != nil {
-		return e.identify(repo)
+		return e.identify(g)
 	}
-	return repo.Authenticate(token, e.door)
+	return g.Authenticate(token, e.door)
 }
 
 // access is what a caller must show.
@@ -61,10 +62,10 @@ type call struct {
 	cancel   context.CancelFunc
 	conn     *wire.Conn
 	entrance entrance
-	seat     *seat
+	limited  *limitedConn
 	request  wire.Request
 	// repo and caller are set as far as the method's access requires.
-	repo   *gate.Repo
+	repo   *repo.Repo
 	caller gate.Caller
 	// last means that the connection can carry no further call, and then, if set, runs after the result.
 	last bool
@@ -97,21 +98,23 @@ func handle[P, R any](m wire.Method[P, R], a access, answer func(*call, P) (R, e
 
 // serve answers calls on conn until it can carry no more.
 func (s *server) serve(conn *wire.Conn, e entrance) {
-	seat := s.hall.enter(conn)
-	defer func() { seat.leave() }()
+	limited := s.limiter.admit(conn)
+	defer func() { limited.release() }()
 	for s.ctx.Err() == nil {
 		if _, err := conn.In.Peek(1); err != nil {
 			return
 		}
-		c := &call{server: s, conn: conn, entrance: e, seat: seat}
+		c := &call{server: s, conn: conn, entrance: e, limited: limited}
 		c.ctx, c.cancel = context.WithCancel(s.ctx)
 		var frame wire.Frame
 		err := rescue.Do(s.log, func() (err error) {
 			frame.Result, err = c.answer()
 			return err
 		})
-		if c.last = c.last || fault.HasCode(err, rescue.Code); errors.Is(err, context.Canceled) && s.ctx.Err() != nil {
-			err = fault.Failf("the daemon is stopping").Hintf("what was logged goes on when it starts; run the command again then")
+		c.last = c.last || fault.HasCode(err, rescue.Code)
+		if errors.Is(err, context.Canceled) && s.ctx.Err() != nil {
+			err = fault.Failf("the daemon is stopping").
+				Hintf("what was logged goes on when it starts; run the command again then")
 		}
 		if err != nil {
 			frame.Error = fault.From(err)
@@ -119,7 +122,8 @@ func (s *server) serve(conn *wire.Conn, e entrance) {
 		if err = c.send(frame); err == nil && c.then != nil {
 			c.then()
 		}
-		if c.cancel(); err != nil || c.last {
+		c.cancel()
+		if err != nil || c.last {
 			return
 		}
 	}
@@ -127,14 +131,16 @@ func (s *server) serve(conn *wire.Conn, e entrance) {
 
 func (c *call) answer() (result json.RawMessage, err error) {
 	_ = c.conn.SetReadDeadline(time.Now().Add(stallLimit)) // the read reports a dead connection
-	c.request, err = c.seat.receive(c.conn)
+	c.request, err = c.limited.receive(c.conn)
 	_ = c.conn.SetReadDeadline(time.Time{})
-	if c.last = err != nil; c.last {
+	c.last = err != nil
+	if c.last {
 		return nil, err
 	}
 	i := slices.IndexFunc(c.routes, func(r route) bool { return r.name == c.request.Method })
 	if i < 0 || c.request.Protocol != wire.Protocol {
-		return nil, fault.Failf("the daemon, version %s, does not understand %.40q from this client", version.Version, c.request.Method).
+		return nil, fault.Failf("the daemon, version %s, does not understand %.40q from this client",
+			version.Version, c.request.Method).
 			Hintf("if Lonca was upgraded, run lonca daemon stop; the next command starts the new one")
 	}
 	c.last = c.routes[i].last
@@ -152,7 +158,7 @@ func (c *call) authorize(a access) (err error) {
 		return needsPerson()
 	}
 	if a <= forEntry {
-		c.seat.leave() // only sessions are held to a number of connections
+		c.limited.release() // only sessions are held to a number of connections
 	}
 	if a == forOwner {
 		return nil
@@ -160,17 +166,19 @@ func (c *call) authorize(a access) (err error) {
 	if c.repo, err = c.repos.get(c.request.Repo); err != nil || a == forEntry {
 		return err
 	}
-	switch c.caller, err = c.entrance.caller(c.repo, c.request.Token); {
+	c.caller, err = c.entrance.caller(c.repo.Gate, c.request.Token)
+	switch {
 	case err != nil:
 		return err
-	case c.entrance.session != "" && !c.repo.Descends(c.caller.Session, c.entrance.session):
+	case c.entrance.session != "" && !c.repo.Boxes.Descends(c.caller.Session, c.entrance.session):
 		return fault.Refusef("this way to the daemon belongs to session %s", c.entrance.session)
-	case a == forPeople && c.caller.Person == "" || c.caller.Person != "" && !c.entrance.owner && c.entrance.identify == nil:
+	case a == forPeople && c.caller.Person == "" ||
+		c.caller.Person != "" && !c.entrance.owner && c.entrance.identify == nil:
 		return needsPerson()
 	}
 	if c.caller.Person != "" {
-		c.seat.leave()
-	} else if err := c.seat.take(c.repo.NameOf(c.caller)); err != nil {
+		c.limited.release()
+	} else if err := c.limited.assignTo(c.repo.NameOf(c.caller)); err != nil {
 		return err
 	}
 	if a == forLogged {

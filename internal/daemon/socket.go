@@ -10,13 +10,13 @@ import (
 	"slices"
 	"syscall"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/home"
-	"lonca.dev/lonca/internal/peer"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/wire"
 )
 
-// claim makes h and takes its lock, which lasts until the file is closed.
-func claim(h home.Home) (*os.File, error) {
+// lockHome makes h and takes its lock, which lasts until the file is closed.
+func lockHome(h home.Home) (*os.File, error) {
 	if h.DaemonUID() != os.Getuid() {
 		return nil, fault.Failf("the daemon for %s runs as a user of its own", h).Hintf("%s", home.ServiceHint("start"))
 	}
@@ -27,9 +27,11 @@ func claim(h home.Home) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// This kind of lock ends with the process. With flock, a child that was being started when the daemon was killed would keep it.
+	// This kind of lock ends with the process. With flock, a child that was
+	// being started when the daemon was killed would keep it.
 	if err := syscall.FcntlFlock(lock.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}); err != nil {
-		return nil, errors.Join(fault.Refusef("a daemon is already running for %s", h).Hintf("see it with lonca daemon status"), lock.Close())
+		return nil, errors.Join(fault.Refusef("a daemon is already running for %s", h).
+			Hintf("see it with lonca daemon status"), lock.Close())
 	}
 	return lock, nil
 }
@@ -51,7 +53,9 @@ func ownDir(dir string, mode fs.FileMode) error {
 
 // listen opens the socket. The caller holds the lock, so one that is there is stale.
 func listen(h home.Home) (net.Listener, error) {
-	path, dirMode, mode := h.Socket(), fs.FileMode(0o700), fs.FileMode(0o600)
+	path := h.Socket()
+	dirMode := fs.FileMode(0o700)
+	mode := fs.FileMode(0o600)
 	if h.Install() != nil { // admitPeer decides who comes in
 		dirMode, mode = 0o755, 0o666
 	}
@@ -75,8 +79,9 @@ func (s *server) admitPeer(conn net.Conn) (owner bool, err error) {
 	if !ok {
 		return false, errors.New("not a Unix socket")
 	}
-	uid, err := peer.UID(unix)
-	if install := s.home.Install(); err == nil && uid != os.Getuid() && (install == nil || !slices.Contains(install.Users, uid)) {
+	uid, err := wire.PeerUID(unix)
+	if install := s.home.Install(); err == nil && uid != os.Getuid() &&
+		(install == nil || !slices.Contains(install.Users, uid)) {
 		err = fmt.Errorf("the peer is user %d", uid)
 	}
 	return err == nil, err

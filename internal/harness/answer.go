@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -62,7 +62,9 @@ func fill(template string, e Event, text string) wire.HookAnswer {
 	if template == "" {
 		return wire.HookAnswer{}
 	}
-	return wire.HookAnswer{Stdout: strings.NewReplacer("${event}", inString(e.Name), "${text}", inString(text)).Replace(template) + "\n"}
+	return wire.HookAnswer{
+		Stdout: strings.NewReplacer("${event}", inString(e.Name), "${text}", inString(text)).Replace(template) + "\n",
+	}
 }
 
 // inString escapes s for the inside of a string of JSON, JavaScript or TOML.

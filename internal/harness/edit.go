@@ -40,7 +40,8 @@ func replace(before []byte, old, with string, all bool) ([]byte, bool) {
 	// Harnesses show a model a file's lines without their carriage returns, and put them back.
 	if bytes.Contains(before, []byte("\r\n")) && !strings.Contains(old+with, "\r") {
 		if crlf := strings.ReplaceAll(old, "\n", "\r\n"); bytes.Contains(before, []byte(crlf)) {
-			old, with = crlf, strings.ReplaceAll(with, "\n", "\r\n")
+			old = crlf
+			with = strings.ReplaceAll(with, "\n", "\r\n")
 		}
 	}
 	count := 1
@@ -57,7 +58,8 @@ func readPatch(patch string) []Edit {
 	for line := range strings.Lines(patch) {
 		header, path, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		path = strings.TrimSpace(path)
-		switch lines := new([]string); header {
+		lines := new([]string)
+		switch header {
 		case "*** Add File", "*** Update File":
 			body = lines
 			edits = append(edits, Edit{path, func(before []byte) ([]byte, bool) {
@@ -85,17 +87,20 @@ func readPatch(patch string) []Edit {
 
 // applyHunks applies hunks that are found by their context, in order. Each starts with @@ and perhaps a line before it.
 func applyHunks(before []byte, patch []string) ([]byte, bool) {
-	rest, after := slices.Collect(strings.Lines(string(before))), []byte{}
+	rest := slices.Collect(strings.Lines(string(before)))
+	after := []byte{}
 	eol := "\n"
 	if bytes.Contains(before, []byte("\r\n")) {
 		eol = "\r\n"
 	}
 	keep := func(n int) {
-		after, rest = append(after, strings.Join(rest[:n], "")...), rest[n:]
+		after = append(after, strings.Join(rest[:n], "")...)
+		rest = rest[n:]
 	}
 	for len(patch) > 0 {
 		if anchor, ok := strings.CutPrefix(patch[0], "@@"); ok {
-			if patch = patch[1:]; strings.TrimSpace(anchor) != "" {
+			patch = patch[1:]
+			if strings.TrimSpace(anchor) != "" {
 				keep(findLines(rest, []string{anchor}) + 1)
 			}
 			continue

@@ -89,7 +89,8 @@ func (p *Profile) Read(name string, data []byte) (Event, error) {
 		return e, errors.New("the hook's input names no event")
 	}
 	var err error
-	switch e.Moment = p.Events[e.Name]; {
+	e.Moment = p.Events[e.Name]
+	switch {
 	case e.Moment == settings.BeforeTool || e.Moment == settings.AfterTool:
 		e.Call, err = p.readCall(top)
 	case e.Moment == "" && top.field(p.Input.Tool) != nil:
@@ -114,7 +115,11 @@ func (p *Profile) readCall(top record) (Call, error) {
 		return c, nil
 	}
 	t := p.Tools[i]
-	c.Kind, c.Path, c.Dir, c.Command, c.URL = t.Kind, args.text(t.Path), args.text(t.Dir), args.text(t.Command), args.text(t.URL)
+	c.Kind = t.Kind
+	c.Path = args.text(t.Path)
+	c.Dir = args.text(t.Dir)
+	c.Command = args.text(t.Command)
+	c.URL = args.text(t.URL)
 	switch {
 	case t.Kind == settings.ToolShell && args == nil:
 		return c, fmt.Errorf("%s has no arguments", c.Tool)
@@ -138,7 +143,8 @@ func (c *Call) Strings() []Argument {
 	if inner := (record{"args": args}).text("args"); json.Valid([]byte(inner)) {
 		args = json.RawMessage(inner)
 	}
-	for dec := json.NewDecoder(bytes.NewReader(args)); ; {
+	dec := json.NewDecoder(bytes.NewReader(args))
+	for {
 		dec.UseNumber()
 		token, err := dec.Token()
 		if err != nil {

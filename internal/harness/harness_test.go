@@ -33,13 +33,17 @@ func TestShippedProfiles(t *testing.T) {
 			t.Errorf("%s: %d files, %v", p.Name, len(files), err)
 		}
 		for name, moment := range p.Events {
-			e, why := Event{Name: name, Moment: moment}, errors.New(hostile+"\n")
-			for _, out := range []string{p.Proceed(e, hostile).Stdout, p.Refuse(e, why).Stdout, p.SendBack(e, why).Stdout} {
+			e := Event{Name: name, Moment: moment}
+			why := errors.New(hostile + "\n")
+			for _, out := range []string{
+				p.Proceed(e, hostile).Stdout, p.Refuse(e, why).Stdout, p.SendBack(e, why).Stdout,
+			} {
 				if out != "" && !json.Valid([]byte(out)) {
 					t.Errorf("%s answers %s with %s", p.Name, name, out)
 				}
 			}
-			if a := p.Refuse(e, why); moment == settings.BeforeTool && !strings.Contains(a.Stdout, `"deny"`) && (a.Exit != 2 || a.Stderr == "") {
+			if a := p.Refuse(e, why); moment == settings.BeforeTool && !strings.Contains(a.Stdout, `"deny"`) &&
+				(a.Exit != 2 || a.Stderr == "") {
 				t.Errorf("%s does not block: %+v", p.Name, a)
 			}
 		}
@@ -48,13 +52,34 @@ func TestShippedProfiles(t *testing.T) {
 
 // writes are the same edit, of a.txt from "old\n" to "new\n", as each harness reports it.
 var writes = []struct{ profile, event, input string }{
-	{"claude-code", "", `{"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"file_path":"a.txt","old_string":"old","new_string":"new"}}`},
-	{"codex", "", `{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\n*** Update File: a.txt\n@@\n-old\n+new\n*** End Patch\n"}}`},
-	{"gemini-cli", "", `{"hook_event_name":"BeforeTool","tool_name":"write_file","tool_input":{"file_path":"a.txt","content":"new\n"}}`},
-	{"opencode", "", `{"event":"tool.execute.before","tool":"edit","args":{"filePath":"a.txt","oldString":"old","newString":"new","replaceAll":true}}`},
-	{"antigravity", "PreToolUse", `{"stepIdx":3,"toolCall":{"name":"write_to_file","args":{"TargetFile":"a.txt","CodeContent":"new\n"}}}`},
-	{"cursor", "", `{"hook_event_name":"preToolUse","tool_name":"Write","tool_input":{"path":"a.txt","content":"new\n"}}`},
-	{"copilot", "preToolUse", `{"toolName":"edit","toolArgs":"{\"path\":\"a.txt\",\"old_str\":\"old\",\"new_str\":\"new\"}"}`},
+	{
+		"claude-code", "",
+		`{"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"file_path":"a.txt","old_string":"old","new_string":"new"}}`,
+	},
+	{
+		"codex", "",
+		`{"hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\n*** Update File: a.txt\n@@\n-old\n+new\n*** End Patch\n"}}`,
+	},
+	{
+		"gemini-cli", "",
+		`{"hook_event_name":"BeforeTool","tool_name":"write_file","tool_input":{"file_path":"a.txt","content":"new\n"}}`,
+	},
+	{
+		"opencode", "",
+		`{"event":"tool.execute.before","tool":"edit","args":{"filePath":"a.txt","oldString":"old","newString":"new","replaceAll":true}}`,
+	},
+	{
+		"antigravity", "PreToolUse",
+		`{"stepIdx":3,"toolCall":{"name":"write_to_file","args":{"TargetFile":"a.txt","CodeContent":"new\n"}}}`,
+	},
+	{
+		"cursor",
+		"", `{"hook_event_name":"preToolUse","tool_name":"Write","tool_input":{"path":"a.txt","content":"new\n"}}`,
+	},
+	{
+		"copilot", "preToolUse",
+		`{"toolName":"edit","toolArgs":"{\"path\":\"a.txt\",\"old_str\":\"old\",\"new_str\":\"new\"}"}`,
+	},
 }
 
 func TestEveryHarnessReportsAnEdit(t *testing.T) {
@@ -81,7 +106,8 @@ func TestEditsKeepLineEndings(t *testing.T) {
 
 func TestPatchNamesEveryFile(t *testing.T) {
 	var paths []string
-	for _, e := range readPatch("*** Begin Patch\r\n*** Add File: a\r\n+*** Add File: no\r\n  *** Delete File: ../b\n*** Update File: c\n*** Move to: /d\n@@\n-x\n") {
+	for _, e := range readPatch("*** Begin Patch\r\n*** Add File: a\r\n+*** Add File: no\r\n" +
+		"  *** Delete File: ../b\n*** Update File: c\n*** Move to: /d\n@@\n-x\n") {
 		paths = append(paths, e.Path)
 	}
 	if want := []string{"a", "../b", "c", "/d"}; !slices.Equal(paths, want) {
@@ -98,7 +124,11 @@ func TestExtends(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for tool, want := range map[string]settings.ToolKind{"WebFetch": settings.ToolInert, "Read": settings.ToolRead, "New": settings.ToolUnknown} {
+	for tool, want := range map[string]settings.ToolKind{
+		"WebFetch": settings.ToolInert,
+		"Read":     settings.ToolRead,
+		"New":      settings.ToolUnknown,
+	} {
 		if e, err := p.Read("PreToolUse", []byte(`{"tool_name":"`+tool+`"}`)); err != nil || e.Call.Kind != want {
 			t.Errorf("%s is %s: %v", tool, e.Call.Kind, err)
 		}
@@ -109,16 +139,21 @@ func TestExtends(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	merged, err := Merge("a.json", []byte("\ufeff{\"list\": [1],\r\n\"off\": true, \"lonca\": {\"args\": [0]}, \"own\": 1}"),
+	merged, err := Merge("a.json",
+		[]byte("\ufeff{\"list\": [1],\r\n\"off\": true, \"lonca\": {\"args\": [0]}, \"own\": 1}"),
 		[]byte(`{"list": [2], "off": false, "lonca": {"args": [1]}}`))
-	if got, want := strings.Join(strings.Fields(string(merged)), ""), `{"list":[1,2],"lonca":{"args":[1]},"off":false,"own":1}`; err != nil || got != want {
+	got := strings.Join(strings.Fields(string(merged)), "")
+	want := `{"list":[1,2],"lonca":{"args":[1]},"off":false,"own":1}`
+	if err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 	merged, err = Merge("a.json", []byte("// comment\r\n{\"url\": \"a://b\", /* and */}"), []byte("{}"))
 	if got := strings.Join(strings.Fields(string(merged)), ""); err != nil || got != `{"url":"a://b"}` {
 		t.Errorf("with comments: got %s, %v", got, err)
 	}
-	for _, files := range [][3]string{{"a.json", "{", "{}"}, {"a.json", "\xff\xfe{\x00}\x00", "{}"}, {"a.toml", "[a.lonca]", "[a.lonca]"}} {
+	for _, files := range [][3]string{
+		{"a.json", "{", "{}"}, {"a.json", "\xff\xfe{\x00}\x00", "{}"}, {"a.toml", "[a.lonca]", "[a.lonca]"},
+	} {
 		if _, err := Merge(files[0], []byte(files[1]), []byte(files[2])); err == nil {
 			t.Errorf("%q: a file that could not be read was dropped", files)
 		}
@@ -134,7 +169,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input, file []byte) {
 		for _, p := range profiles {
 			e, err := p.Read("", input)
-			if err == nil && e.Moment == settings.BeforeTool && (e.Call.Tool == "" || e.Call.Kind == settings.ToolEdit && e.Call.Edits == nil) {
+			if err == nil && e.Moment == settings.BeforeTool &&
+				(e.Call.Tool == "" || e.Call.Kind == settings.ToolEdit && e.Call.Edits == nil) {
 				t.Errorf("%s accepted %+v", p.Name, e.Call)
 			}
 			e.Call.Strings()

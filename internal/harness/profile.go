@@ -15,7 +15,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/policy/settings"
 )
 
@@ -35,7 +35,8 @@ func Shipped(name string) (*Profile, error) {
 		return nil, fault.Refusef("there is no harness %.40q", name).Hintf("lonca harness list shows those there are")
 	}
 	p := &Profile{Name: name}
-	if err := cmp.Or(toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&p.Harness), p.Validate()); err != nil {
+	if err := cmp.Or(toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&p.Harness),
+		p.Validate()); err != nil {
 		return nil, fmt.Errorf("profile %s: %w", name, err)
 	}
 	return p, nil
@@ -47,7 +48,8 @@ func Lookup(t settings.Tools, name string) (*Profile, error) {
 	switch {
 	case !ok:
 		return Shipped(name)
-	case own.Extends == "" && (own.Input.Tool == "" || own.Input.Args == "" || !slices.Contains(slices.Collect(maps.Values(own.Events)), settings.BeforeTool)):
+	case own.Extends == "" && (own.Input.Tool == "" || own.Input.Args == "" ||
+		!slices.Contains(slices.Collect(maps.Values(own.Events)), settings.BeforeTool)):
 		return nil, fault.Refusef("harnesses.%s is incomplete", name).
 			Hintf("give it extends, or else input.tool, input.args and an event that means %q", settings.BeforeTool)
 	case own.Extends == "":
@@ -76,14 +78,21 @@ func All(t settings.Tools) ([]*Profile, error) {
 
 // extend lays own over base. Lists of names add up, own tools match first, and all else is replaced if given.
 func extend(base, own settings.Harness) settings.Harness {
-	own.Program, own.Advice = cmp.Or(own.Program, base.Program), cmp.Or(own.Advice, base.Advice)
-	own.ProjectVar, own.EnvFileVar = cmp.Or(own.ProjectVar, base.ProjectVar), cmp.Or(own.EnvFileVar, base.EnvFileVar)
-	own.Input, own.Answers = cmp.Or(own.Input, base.Input), cmp.Or(own.Answers, base.Answers)
-	own.Env, own.HomeFiles = slices.Concat(base.Env, own.Env), slices.Concat(base.HomeFiles, own.HomeFiles)
-	own.Hosts, own.Own = slices.Concat(base.Hosts, own.Hosts), slices.Concat(base.Own, own.Own)
-	own.Scratch, own.Tools = slices.Concat(base.Scratch, own.Scratch), slices.Concat(own.Tools, base.Tools)
+	own.Program = cmp.Or(own.Program, base.Program)
+	own.Advice = cmp.Or(own.Advice, base.Advice)
+	own.ProjectVar = cmp.Or(own.ProjectVar, base.ProjectVar)
+	own.EnvFileVar = cmp.Or(own.EnvFileVar, base.EnvFileVar)
+	own.Input = cmp.Or(own.Input, base.Input)
+	own.Answers = cmp.Or(own.Answers, base.Answers)
+	own.Env = slices.Concat(base.Env, own.Env)
+	own.HomeFiles = slices.Concat(base.HomeFiles, own.HomeFiles)
+	own.Hosts = slices.Concat(base.Hosts, own.Hosts)
+	own.Own = slices.Concat(base.Own, own.Own)
+	own.Scratch = slices.Concat(base.Scratch, own.Scratch)
+	own.Tools = slices.Concat(own.Tools, base.Tools)
 	if own.Files == nil {
-		own.Files, own.Flags = base.Files, slices.Concat(base.Flags, own.Flags)
+		own.Files = base.Files
+		own.Flags = slices.Concat(base.Flags, own.Flags)
 	}
 	maps.Copy(base.Events, own.Events)
 	own.Events = base.Events
@@ -103,7 +112,7 @@ func AllShipped() []*Profile {
 	var t settings.Tools
 	entries, _ := shipped.ReadDir("profiles") // it is embedded
 	for _, e := range entries {
-		t.Guard.Shipped = append(t.Guard.Shipped, strings.TrimSuffix(e.Name(), ".toml"))
+		t.Lists.Shipped = append(t.Lists.Shipped, strings.TrimSuffix(e.Name(), ".toml"))
 	}
 	profiles, _ := All(t) // the tests read each one
 	return profiles

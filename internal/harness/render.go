@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/pretty"
 
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/policy/settings"
 )
 

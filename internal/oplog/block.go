@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // The refs that Lonca keeps beside trunk.
@@ -29,7 +29,8 @@ func Daemon(at Time) object.Ident {
 
 // EmptyTree is the tree of every block.
 var EmptyTree = object.Object{Type: object.TypeTree, ID: object.ID{
-	0x4b, 0x82, 0x5d, 0xc6, 0x42, 0xcb, 0x6e, 0xb9, 0xa0, 0x60, 0xe5, 0x4b, 0xf8, 0xd6, 0x92, 0x88, 0xfb, 0xee, 0x49, 0x04,
+	0x4b, 0x82, 0x5d, 0xc6, 0x42, 0xcb, 0x6e, 0xb9, 0xa0, 0x60, 0xe5, 0x4b, 0xf8, 0xd6,
+	0x92, 0x88, 0xfb, 0xee, 0x49, 0x04,
 }}
 
 const (
@@ -59,7 +60,8 @@ func (b *Block) First() Seq { return b.Head.Seq - Seq(len(b.Lines)) + 1 }
 // statement covers every entry so far through the head, and every earlier
 // block, with its signature, through the previous commit.
 func (b *Block) statement() []byte {
-	return fmt.Appendf(nil, "lonca block 1\nprevious %s\nkeeps %s\ntime %d\nhead %s\n", b.Previous, b.Keeps, b.Time.UTC().Unix(), b.Head)
+	return fmt.Appendf(nil, "lonca block 1\nprevious %s\nkeeps %s\ntime %d\nhead %s\n",
+		b.Previous, b.Keeps, b.Time.UTC().Unix(), b.Head)
 }
 
 // Sign sets the signature.
@@ -107,7 +109,8 @@ func ParseBlock(data []byte) (*Block, error) {
 	}
 	b := &Block{Time: Time(c.Committer.Unix * 1000), Lines: bytes.Split(parts[1], []byte("\n"))}
 	if len(c.Parents) > 0 {
-		b.Previous, b.Keeps = c.Parents[0], c.Parents[1:]
+		b.Previous = c.Parents[0]
+		b.Keeps = c.Parents[1:]
 	}
 	trailers := strings.Fields(string(parts[2]))
 	if len(trailers) != 4 {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // CertificateNamespace is the SSHSIG namespace in which Git signs a push.

@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the version of the log that this release writes.
-const Format = 1
+const Format = 2
 
 // MaxEntryBytes is the size of the largest entry.
 const MaxEntryBytes = 16 << 20
@@ -142,7 +142,8 @@ type matcher struct {
 
 func (m *matcher) Write(p []byte) (int, error) {
 	rest, ok := bytes.CutPrefix(m.rest, bytes.TrimSuffix(p, []byte("\n")))
-	m.rest, m.differs = rest, m.differs || !ok
+	m.rest = rest
+	m.differs = m.differs || !ok
 	return len(p), nil
 }
 

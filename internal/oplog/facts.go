@@ -2,8 +2,9 @@ package oplog
 
 import (
 	"slices"
+	"strings"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 // Facts is what a push does, computed from its objects and nothing else.
@@ -67,10 +68,35 @@ type FileFact struct {
 	// Lines is the number added plus the number removed.
 	Lines int `json:"lines,omitempty"`
 	// Whole is why the file is leased whole, and empty if it is leased by symbol.
-	Whole string `json:"whole,omitempty"`
+	Whole WholeCause `json:"whole,omitempty"`
 	// Symbols are all those touched. In a file that is leased whole they are
 	// only those with a Signature or Test fact.
 	Symbols []SymbolFact `json:"symbols,omitempty"`
+}
+
+// WholeCause is why a file is leased whole.
+type WholeCause string
+
+// The causes. A file that is added or deleted has its Edit for one.
+const (
+	WholeMode      WholeCause = "mode"
+	WholeNotText   WholeCause = "not_text"
+	WholeNoGrammar WholeCause = "no_grammar"
+	WholeTooLarge  WholeCause = "too_large"
+	WholeSyntax    WholeCause = "syntax_error"
+	WholeExhausted WholeCause = "exhausted"
+)
+
+// Words returns the cause for people. Format 1 logged these in place of the codes.
+func (w WholeCause) Words() string {
+	switch w {
+	case WholeSyntax:
+		return "does not parse"
+	case WholeExhausted:
+		return "exhausted the parser"
+	default:
+		return strings.ReplaceAll(string(w), "_", " ")
+	}
 }
 
 // SymbolFact is what a change does to one symbol's own text, leaving aside its members.
@@ -100,7 +126,8 @@ func (f FileFact) Needs() []Symbol {
 	}
 	needs := make([]Symbol, 0, len(f.Symbols))
 	for _, s := range f.Symbols {
-		if needs = append(needs, s.Symbol); s.To != "" {
+		needs = append(needs, s.Symbol)
+		if s.To != "" {
 			needs = append(needs, s.To)
 		}
 	}

@@ -106,3 +106,11 @@ type ChangeID string
 
 // ChangeAt returns the ID of the change that the entry at h proposed.
 func ChangeAt(h Head) ChangeID { return ChangeID(h.Hash.Short()) }
+
+// OrZero is UTC for a time that may be unset.
+func (t Time) OrZero() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return t.UTC()
+}

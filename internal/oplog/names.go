@@ -14,7 +14,8 @@ func CheckName(of, name string) error {
 		others = first + "._-"
 	)
 	if name == "" || len(name) > 64 || !strings.Contains(first, name[:1]) || strings.Trim(name, others) != "" {
-		return fmt.Errorf("%.80q cannot name the %s: use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit", name, of)
+		return fmt.Errorf("%.80q cannot name the %s: use up to 64 letters, digits, dots, dashes and underscores, "+
+			"starting with a letter or digit", name, of)
 	}
 	return nil
 }

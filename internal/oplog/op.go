@@ -40,7 +40,8 @@ type Unmetered interface {
 }
 
 // newOps makes an empty operation of each kind.
-var newOps = byKind(slices.Concat(repoOps, sessionOps, leaseOps, changeOps, peopleOps, toolOps, isolationOps, doorOps, mirrorOps))
+var newOps = byKind(slices.Concat(repoOps, sessionOps, leaseOps, changeOps, peopleOps,
+	toolOps, boxOps, doorOps, mirrorOps))
 
 func byKind(makers []func() Op) map[Kind]func() Op {
 	index := make(map[Kind]func() Op, len(makers))

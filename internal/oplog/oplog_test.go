@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -20,7 +20,8 @@ func TestEntryHasOneEncoding(t *testing.T) {
 	}
 	for _, edit := range [][2]string{
 		{`"seq":7`, `"seq": 7`}, {`"seq":7`, `"Seq":7`}, {`"seq":7`, `"seq":6,"seq":7`}, {`"seq":7`, `"x":1,"seq":7`},
-		{"<x>", `\u003cx>`}, {`{"symbols":["a.go#T<x>.f"]}`, "null"}, {"lease.acquire", "lease.steal"}, {`"format":1`, `"format":99`},
+		{"<x>", `\u003cx>`}, {`{"symbols":["a.go#T<x>.f"]}`, "null"}, {"lease.acquire", "lease.steal"},
+		{`"format":1`, `"format":99`},
 	} {
 		if _, err := oplog.Parse(bytes.Replace([]byte(released), []byte(edit[0]), []byte(edit[1]), 1)); err == nil {
 			t.Errorf("accepted %s for %s", edit[1], edit[0])
@@ -39,7 +40,12 @@ func FuzzParse(f *testing.F) {
 
 func signedBlock() (*oplog.Block, ed25519.PublicKey) {
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	b := &oplog.Block{Previous: object.ID{1}, Keeps: []object.ID{{2}}, Time: 1800000000123, Lines: [][]byte{[]byte(released)}}
+	b := &oplog.Block{
+		Previous: object.ID{1},
+		Keeps:    []object.ID{{2}},
+		Time:     1800000000123,
+		Lines:    [][]byte{[]byte(released)},
+	}
 	b.Head = oplog.Head{Seq: 6}.Next(b.Lines[0])
 	b.Sign(key)
 	return b, ed25519.PublicKey(key[ed25519.SeedSize:])
@@ -85,7 +91,13 @@ func TestSymbolsNest(t *testing.T) {
 	if got := slices.Collect(inner.Above()); !slices.Equal(got, want) {
 		t.Errorf("Above = %v", got)
 	}
-	for outer, want := range map[oplog.Symbol]bool{"a.b/c.go": true, "a.b/c.go#T": true, inner: true, "a": false, "a.b/c.go#T.U.g": false} {
+	for outer, want := range map[oplog.Symbol]bool{
+		"a.b/c.go":       true,
+		"a.b/c.go#T":     true,
+		inner:            true,
+		"a":              false,
+		"a.b/c.go#T.U.g": false,
+	} {
 		if outer.Covers(inner) != want {
 			t.Errorf("%s covers %s: %v", outer, inner, !want)
 		}

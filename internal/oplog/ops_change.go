@@ -1,8 +1,10 @@
 package oplog
 
-import "lonca.dev/lonca/internal/object"
+import "lonca.dev/lonca/internal/git/object"
 
-var changeOps = []func() Op{opOf[Propose], opOf[Approve], opOf[Reject], opOf[Review], opOf[Check], opOf[Land], opOf[Fail]}
+var changeOps = []func() Op{
+	opOf[Propose], opOf[Approve], opOf[Reject], opOf[Review], opOf[Check], opOf[Land], opOf[Fail],
+}
 
 // Propose asks for a pushed commit to land.
 type Propose struct {
@@ -109,6 +111,14 @@ type Fail struct {
 
 // Kind implements Op.
 func (*Fail) Kind() Kind { return "change.fail" }
+
+// Status returns how it leaves the change.
+func (f *Fail) Status() Status {
+	if f.Cause == CauseConflict {
+		return Conflicted
+	}
+	return Failed
+}
 
 // Run is one command run in the sandbox.
 type Run struct {

@@ -1,6 +1,6 @@
 package oplog
 
-import "lonca.dev/lonca/internal/object"
+import "lonca.dev/lonca/internal/git/object"
 
 var doorOps = []func() Op{opOf[BindKey], opOf[Tag]}
 

@@ -1,8 +1,8 @@
 package oplog
 
 var leaseOps = []func() Op{
-	opOf[AcquireLeases], opOf[ReserveNames], opOf[RenewLeases], opOf[ReleaseLeases],
-	opOf[AwaitLeases], opOf[CancelInterest], opOf[Negotiate], opOf[Heartbeat],
+	opOf[AcquireLeases], opOf[InsertLeases], opOf[RenewLeases], opOf[ReleaseLeases],
+	opOf[RegisterInterest], opOf[CancelInterest], opOf[Negotiate], opOf[Heartbeat],
 }
 
 // AcquireLeases takes all of the symbols, with everything within them, or none.
@@ -19,9 +19,9 @@ type AcquireLeases struct {
 // Kind implements Op.
 func (*AcquireLeases) Kind() Kind { return "lease.acquire" }
 
-// ReserveNames takes insert leases on symbols that trunk does not have, and
+// InsertLeases takes insert leases on symbols that trunk does not have, and
 // on the next number in a directory: all of them, or none.
-type ReserveNames struct {
+type InsertLeases struct {
 	Symbols []Symbol `json:"symbols,omitempty"`
 	Dir     Path     `json:"dir,omitempty"`
 	Intent  Digest   `json:"intent,omitzero"`
@@ -33,11 +33,11 @@ type ReserveNames struct {
 }
 
 // Kind implements Op.
-func (*ReserveNames) Kind() Kind { return "lease.insert" }
+func (*InsertLeases) Kind() Kind { return "lease.insert" }
 
 // Asked implements Witnessed.
-func (r *ReserveNames) Asked() Op {
-	return &ReserveNames{Symbols: r.Symbols, Dir: r.Dir, Intent: r.Intent, TTL: r.TTL}
+func (r *InsertLeases) Asked() Op {
+	return &InsertLeases{Symbols: r.Symbols, Dir: r.Dir, Intent: r.Intent, TTL: r.TTL}
 }
 
 // RenewLeases starts the time of leases afresh.
@@ -60,15 +60,15 @@ type ReleaseLeases struct {
 // Kind implements Op.
 func (*ReleaseLeases) Kind() Kind { return "lease.release" }
 
-// AwaitLeases registers an interest: a place in the line for all of the symbols at once.
-type AwaitLeases struct {
+// RegisterInterest registers an interest: a place in the line for all of the symbols at once.
+type RegisterInterest struct {
 	Symbols []Symbol `json:"symbols"`
 	Shared  bool     `json:"shared,omitempty"`
 	Intent  Digest   `json:"intent,omitzero"`
 }
 
 // Kind implements Op.
-func (*AwaitLeases) Kind() Kind { return "lease.interest" }
+func (*RegisterInterest) Kind() Kind { return "lease.interest" }
 
 // CancelInterest ends the session's interests that name any of the symbols.
 type CancelInterest struct {

@@ -6,7 +6,8 @@ import (
 )
 
 var mirrorOps = []func() Op{
-	opOf[AddMirror], opOf[RemoveMirror], opOf[OverwriteMirror], opOf[Backup], opOf[RotateDaemonKey], opOf[RecoverDaemonKey],
+	opOf[AddMirror], opOf[RemoveMirror], opOf[OverwriteMirror], opOf[Backup], opOf[RotateDaemonKey],
+	opOf[RecoverDaemonKey],
 }
 
 // AddMirror has the repository copied to a Git remote from now on.

@@ -3,7 +3,7 @@ package oplog
 import (
 	"fmt"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 var peopleOps = []func() Op{

@@ -3,7 +3,7 @@ package oplog
 import (
 	"crypto/ed25519"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 var repoOps = []func() Op{opOf[Genesis], opOf[SetPolicy], opOf[Login], opOf[Expire]}
@@ -45,10 +45,15 @@ type SetPolicy struct {
 	// Replaces is the policy commit that the signer edited.
 	Replaces object.ID   `json:"replaces"`
 	Policy   PolicyFiles `json:"policy"`
-	// Invalid is how the rules depart from the schema of the release that made
-	// the entry. It is evidence, so a later schema cannot change the decision.
+	// Invalid is InvalidSchema if the rules depart from the schema of the release that made the
+	// entry. It is evidence, so a later schema cannot change the decision. Format 1 has words here.
 	Invalid string `json:"invalid,omitempty"`
+	// Detail is the digest of how they depart from it.
+	Detail Digest `json:"detail,omitzero"`
 }
+
+// InvalidSchema is the code in SetPolicy.Invalid.
+const InvalidSchema = "schema"
 
 // Kind implements Op.
 func (*SetPolicy) Kind() Kind { return "policy.set" }

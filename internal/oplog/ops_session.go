@@ -1,6 +1,6 @@
 package oplog
 
-import "lonca.dev/lonca/internal/glob"
+import "lonca.dev/lonca/internal/base/glob"
 
 var sessionOps = []func() Op{
 	opOf[StartSessions], opOf[Delegate], opOf[ExtendSession], opOf[RevokeSession], opOf[Withdraw], opOf[ReadEvents],

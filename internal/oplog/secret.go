@@ -1,6 +1,6 @@
 package oplog
 
-import "lonca.dev/lonca/internal/object"
+import "lonca.dev/lonca/internal/git/object"
 
 // Secret is a place where a scan found something that looks like a credential.
 type Secret struct {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // Path is a file's path in the repository. Bytes that could not be logged,

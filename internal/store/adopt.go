@@ -2,13 +2,12 @@ package store
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/gitdir"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/git/gitdir"
 )
 
 // Refs returns, as of one moment, where the store has put the refs that the log governs.
@@ -22,12 +21,20 @@ func (s *Store) Refs() gitdir.Refs {
 // store's objects and has the given refs. Nothing written to it reaches the store.
 func (s *Store) Borrow(dir, branch string, refs gitdir.Refs) error {
 	info := filepath.Join(dir, "objects", "info")
-	if err := errors.Join(os.RemoveAll(dir), Create(dir, branch), os.Mkdir(info, 0o700)); err != nil {
+	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	return errors.Join(
-		os.WriteFile(filepath.Join(info, "alternates"), []byte(filepath.Join(s.dir, "objects")+"\n"), 0o600),
-		os.WriteFile(filepath.Join(dir, "packed-refs"), refs.Packed(), 0o600))
+	if err := Create(dir, branch); err != nil {
+		return err
+	}
+	if err := os.Mkdir(info, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(info, "alternates"), []byte(filepath.Join(s.dir, "objects")+"\n"),
+		0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "packed-refs"), refs.Packed(), 0o600)
 }
 
 // Adopt makes a store of dir, which Create made and which holds the objects
@@ -40,5 +47,8 @@ func Adopt(dir string, governed, others gitdir.Refs, d disk.Disk) error {
 	all := make(gitdir.Refs)
 	maps.Copy(all, others)
 	maps.Copy(all, governed)
-	return errors.Join(d.Save(filepath.Join(dir, checkpointFile), encoded), d.Save(filepath.Join(dir, "packed-refs"), all.Packed()))
+	if err := d.Save(filepath.Join(dir, checkpointFile), encoded); err != nil {
+		return err
+	}
+	return d.Save(filepath.Join(dir, "packed-refs"), all.Packed())
 }

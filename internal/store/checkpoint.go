@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/journal"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/store/journal"
 )
 
 // checkpointFile holds the refs as of the start of the journal. It, and not
@@ -47,7 +47,10 @@ func (s *Store) Checkpoint(ctx context.Context, files []string) error {
 		sealed = append(sealed, batch.Sealed...)
 		maps.Copy(refs, batch.Refs)
 	}
-	if err := errors.Join(s.pack(ctx, ids), s.Vault.Settle(sealed)); err != nil {
+	if err := s.pack(ctx, ids); err != nil {
+		return err
+	}
+	if err := s.Vault.Settle(sealed); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(refs)
@@ -76,7 +79,8 @@ func (s *Store) pack(ctx context.Context, ids []object.ID) error {
 		fmt.Fprintln(&list, id)
 	}
 	packs := filepath.Join(s.dir, "objects", "pack")
-	if err := s.Git().Pipe(ctx, &list, io.Discard, "pack-objects", "-q", "--threads=1", "--delta-base-offset", filepath.Join(packs, "pack")); err != nil {
+	if err := s.Git().Pipe(ctx, &list, io.Discard, "pack-objects", "-q", "--threads=1",
+		"--delta-base-offset", filepath.Join(packs, "pack")); err != nil {
 		return err
 	}
 	if err := s.disk.SyncDir(packs); err != nil {

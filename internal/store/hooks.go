@@ -4,8 +4,9 @@ import (
 	"errors"
 	"path/filepath"
 
-	"lonca.dev/lonca/internal/program"
-	"lonca.dev/lonca/internal/text"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // hooksConfig sends every ref of a push through stock git receive-pack to the
@@ -22,10 +23,10 @@ const hooksConfig = `[core]
 // lonca-receive is missing, the push is refused. Git runs the update hook
 // only when it is about to move a ref itself, so that one always refuses.
 func writeHooks(dir string) error {
-	receive := "exec " + text.Quote(filepath.Join(program.Dir(), "lonca-receive"))
+	receive := "exec " + text.Quote(filepath.Join(home.BinDir(), "lonca-receive"))
 	hooks := filepath.Join(dir, "hooks")
 	return errors.Join(
-		program.WriteScript(filepath.Join(hooks, "update"), "echo 'lonca: only the daemon moves a ref here' >&2; exit 1"),
-		program.WriteScript(filepath.Join(hooks, "pre-receive"), receive+" propose"),
-		program.WriteScript(filepath.Join(hooks, "proc-receive"), receive+" report"))
+		disk.WriteScript(filepath.Join(hooks, "update"), "echo 'lonca: only the daemon moves a ref here' >&2; exit 1"),
+		disk.WriteScript(filepath.Join(hooks, "pre-receive"), receive+" propose"),
+		disk.WriteScript(filepath.Join(hooks, "proc-receive"), receive+" report"))
 }

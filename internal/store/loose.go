@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 )
 
 var compressors = sync.Pool{New: func() any {
@@ -47,5 +47,5 @@ func (s *Store) writeLoose(obj object.Object) error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return s.blanks.Replace(s.LoosePath(obj.ID), b.Bytes())
+	return s.temps.Replace(s.LoosePath(obj.ID), b.Bytes())
 }

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -67,12 +67,13 @@ func (s *Store) publish(names []string, expected func(Stray) bool) error {
 				refs[strayRefs+found.Found.String()] = found.Found
 			}
 		}
-		refs[name], moved = s.refs[name], true
+		refs[name] = s.refs[name]
+		moved = true
 	}
 	if !moved {
 		return nil
 	}
-	if err := s.blanks.Replace(filepath.Join(s.dir, "packed-refs"), refs.Packed()); err != nil {
+	if err := s.temps.Replace(filepath.Join(s.dir, "packed-refs"), refs.Packed()); err != nil {
 		return fmt.Errorf("write refs: %w", err)
 	}
 	for _, name := range loose {
@@ -83,10 +84,12 @@ func (s *Store) publish(names []string, expected func(Stray) bool) error {
 	return nil
 }
 
-// looseAmong returns the names that have a file of their own. It reads each directory once, however many tags there are.
+// looseAmong returns the names that have a file of their own. It reads each
+// directory once, however many tags there are.
 func (s *Store) looseAmong(names []string) []string {
 	var loose []string
-	listed, files := make(map[string]bool), make(map[string]bool)
+	listed := make(map[string]bool)
+	files := make(map[string]bool)
 	for _, name := range names {
 		if dir := path.Dir(name); !listed[dir] {
 			listed[dir] = true

@@ -15,12 +15,12 @@ import (
 	"path/filepath"
 	"sync"
 
-	"lonca.dev/lonca/internal/disk"
-	"lonca.dev/lonca/internal/gitcmd"
-	"lonca.dev/lonca/internal/gitdir"
-	"lonca.dev/lonca/internal/journal"
-	"lonca.dev/lonca/internal/object"
-	"lonca.dev/lonca/internal/vault"
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/store/journal"
+	"lonca.dev/lonca/internal/store/vault"
 )
 
 // Store is one repository. Reads are safe at any time. Commit and Rotate must
@@ -31,7 +31,7 @@ type Store struct {
 
 	dir     string
 	disk    disk.Disk
-	blanks  *disk.Blanks
+	temps   *disk.TempPool
 	journal *journal.Writer
 	spare   spare
 	// Imported returns the tags that the log knows nothing of, since they came with the history. It reads them once.
@@ -74,9 +74,10 @@ func Create(dir, branch string) error {
 		}
 	}
 	var d disk.Disk
-	return errors.Join(
-		d.Save(filepath.Join(dir, "config"), []byte(gitConfig+hooksConfig)),
-		d.Save(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+branch+"\n")))
+	if err := d.Save(filepath.Join(dir, "config"), []byte(gitConfig+hooksConfig)); err != nil {
+		return err
+	}
+	return d.Save(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/"+branch+"\n"))
 }
 
 // Open opens the store at dir and finishes whatever a crash interrupted. It
@@ -89,14 +90,20 @@ func Open(dir string, key vault.Key, d disk.Disk) (*Store, []journal.Line, error
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &Store{Objects: gitdir.OpenObjects(dir), Vault: v, dir: dir, disk: d, blanks: d.Blanks(filepath.Join(dir, "lonca"))}
+	s := &Store{
+		Objects: gitdir.OpenObjects(dir),
+		Vault:   v,
+		dir:     dir,
+		disk:    d,
+		temps:   d.TempPool(filepath.Join(dir, "lonca")),
+	}
 	s.Imported = sync.OnceValues(s.readImported)
 	lines, err := s.recover()
 	if err == nil {
 		s.journal, err = journal.NewWriter(dir, d)
 	}
 	if err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("recover %s: %w", dir, err), s.blanks.Close(), s.Objects.Close())
+		return nil, nil, errors.Join(fmt.Errorf("recover %s: %w", dir, err), s.temps.Close(), s.Objects.Close())
 	}
 	return s, lines, nil
 }
@@ -107,7 +114,8 @@ func (s *Store) recover() ([]journal.Line, error) {
 		return nil, err
 	}
 	// After a crash a ref may be anywhere that the journal has had it.
-	checkpoint, moves := maps.Clone(s.refs), make(map[Stray]bool)
+	checkpoint := maps.Clone(s.refs)
+	moves := make(map[Stray]bool)
 	var lines []journal.Line
 	for batch, err := range journal.Read(s.dir) {
 		if err != nil {
@@ -119,7 +127,8 @@ func (s *Store) recover() ([]journal.Line, error) {
 		s.Vault.Hold(batch.Sealed)
 		lines = append(lines, batch.Lines...)
 		for name, id := range batch.Refs {
-			s.refs[name], moves[Stray{Ref: name, Found: id}] = id, true
+			s.refs[name] = id
+			moves[Stray{Ref: name, Found: id}] = true
 		}
 	}
 	// A power cut may also have left the refs' file empty, which Git never does.
@@ -166,7 +175,8 @@ func (s *Store) Commit(batch *journal.Batch) error {
 		}
 	}
 	for name, id := range batch.Refs {
-		before[name], s.refs[name] = s.refs[name], id
+		before[name] = s.refs[name]
+		s.refs[name] = id
 	}
 	return s.publish(before.Names(), func(found Stray) bool { return before[found.Ref] == found.Found })
 }
@@ -184,5 +194,5 @@ func (s *Store) Repack(ctx context.Context) error {
 // Close closes the files. What was committed is safe with or without it.
 func (s *Store) Close() error {
 	s.spare.close()
-	return errors.Join(s.journal.Close(), s.blanks.Close(), s.Objects.Close())
+	return errors.Join(s.journal.Close(), s.temps.Close(), s.Objects.Close())
 }

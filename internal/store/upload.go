@@ -29,7 +29,8 @@ func (s *Store) UploadPack(ctx context.Context, f Fetch) (err error) {
 	} else {
 		// The next is started afterwards, so that it takes no core from this fetch.
 		defer s.spare.replace(start)
-		if server = s.spare.take(); server == nil {
+		server = s.spare.take()
+		if server == nil {
 			server, err = start()
 		}
 	}
@@ -52,14 +53,17 @@ type uploadPack struct {
 
 func (s *Store) startUploadPack(protocol string) (*uploadPack, error) {
 	u := &uploadPack{exited: make(chan struct{})}
-	u.cmd = s.Git().With("GIT_PROTOCOL="+protocol).Command(context.Background(), "upload-pack", "--strict", "--timeout=600", s.dir)
+	u.cmd = s.Git().With("GIT_PROTOCOL="+protocol).Command(context.Background(), "upload-pack",
+		"--strict", "--timeout=600", s.dir)
 	// The pipe that StdoutPipe makes is closed when Git exits, with whatever is still in it.
 	out, theirs, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	u.out, u.cmd.Stdout, u.cmd.Stderr = out, theirs, &u.stderr
+	u.out = out
+	u.cmd.Stdout = theirs
+	u.cmd.Stderr = &u.stderr
 	if u.in, err = u.cmd.StdinPipe(); err == nil {
 		err = u.cmd.Start()
 	}
@@ -83,7 +87,8 @@ func (u *uploadPack) serve(ctx context.Context, f Fetch) error {
 	if _, err := io.Copy(f.Out, u.out); err != nil {
 		return fmt.Errorf("send the pack: %w", err)
 	}
-	if <-u.exited; u.err != nil {
+	<-u.exited
+	if u.err != nil {
 		return fmt.Errorf("git upload-pack: %s (%w)", strings.TrimSpace(u.stderr.String()), u.err)
 	}
 	return nil
@@ -109,7 +114,8 @@ func (s *spare) take() *uploadPack {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ready := s.ready
-	if s.ready = nil; ready == nil {
+	s.ready = nil
+	if ready == nil {
 		return nil
 	}
 	select {
@@ -136,7 +142,8 @@ func (s *spare) refill(start func() (*uploadPack, error)) {
 	next, _ := start() // the next fetch starts its own, and reports the error
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ready, s.starting = next, false
+	s.ready = next
+	s.starting = false
 	if s.closed && next != nil {
 		next.stop()
 	}
@@ -145,7 +152,8 @@ func (s *spare) refill(start func() (*uploadPack, error)) {
 func (s *spare) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.ready != nil {
+	s.closed = true
+	if s.ready != nil {
 		s.ready.stop()
 	}
 }

@@ -14,12 +14,13 @@ import (
 	"io"
 	"net"
 
-	"lonca.dev/lonca/internal/fault"
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
-// Protocol goes up when a client and a daemon from before and after could not understand each other.
+// Protocol goes up when a client and a daemon from before and after would misread each other.
+// A daemon refuses every call in another one, also the call to stop, so a new method needs none.
 const Protocol = 1
 
 // MaxRequestBytes is the size of the largest request.
@@ -94,7 +95,8 @@ func Receive[T Request | Frame](c *Conn, limit int) (T, error) {
 	var line []byte
 	for {
 		part, err := c.In.ReadSlice('\n')
-		switch line = append(line, part...); {
+		line = append(line, part...)
+		switch {
 		case len(line) > limit:
 			return message, fault.Refusef("the message is larger than %d bytes", limit)
 		case err == nil:

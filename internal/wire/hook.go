@@ -1,13 +1,13 @@
 package wire
 
 import (
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 // The calls of hooks. The daemon may be unable to read the workspace, so during
-// either it sends a Look as an item whenever it needs to. The client answers with a
-// Sight as a line of JSON, and then the content of each file that has a Size.
+// either it sends a Probe as an item whenever it needs to. The client answers with a
+// ProbeResult as a line of JSON, and then the content of each file that has a Size.
 var (
 	// Hook answers one event of a harness, whose bytes follow the request.
 	Hook = Method[HookParams, HookAnswer]{Name: "hook", Last: true}
@@ -18,8 +18,8 @@ var (
 // Limits on what a hook sends.
 const (
 	MaxEventBytes = 64 << 20
-	// MaxSightBytes is for the content of all the files in one Sight.
-	MaxSightBytes = 16 << 20
+	// MaxProbeBytes is for the content of all the files in one ProbeResult.
+	MaxProbeBytes = 16 << 20
 )
 
 // HookParams says how to read an event, and where it happened.
@@ -44,8 +44,8 @@ type HookAnswer struct {
 	EnvFile string `json:"env_file,omitempty"`
 }
 
-// Look asks about the workspace's machine.
-type Look struct {
+// Probe asks about the workspace's machine.
+type Probe struct {
 	Files []FileQuery `json:"files,omitempty"`
 	// Ignored asks which of these files of the repository Git ignores.
 	Ignored []oplog.Path `json:"ignored,omitempty"`
@@ -67,17 +67,17 @@ type FileQuery struct {
 	Read bool `json:"read,omitempty"`
 }
 
-// Sight answers a Look.
-type Sight struct {
-	Files []FileSight `json:"files,omitempty"`
+// ProbeResult answers a Probe.
+type ProbeResult struct {
+	Files []FileResult `json:"files,omitempty"`
 	// Paths are those ignored, or those changed, or for Work those not committed.
 	Paths []oplog.Path `json:"paths,omitempty"`
 	// Head is the commit checked out, if it differs from where it left trunk.
 	Head object.ID `json:"head,omitzero"`
 }
 
-// FileSight is one file that the query at index Query leads to.
-type FileSight struct {
+// FileResult is one file that the query at index Query leads to.
+type FileResult struct {
 	Query int `json:"query"`
 	// Path has no symbolic link in it.
 	Path string `json:"path"`

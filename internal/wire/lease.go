@@ -16,9 +16,9 @@ var (
 	GetEvents = Method[EventsParams, Inbox]{Name: "session.events", Last: true}
 	// GetHoldings returns the caller's own leases and interests.
 	GetHoldings = Method[SymbolsParams, Holdings]{Name: "lease.holdings"}
-	// GetStandings says of each symbol whether the caller could change it now.
-	GetStandings = Method[SymbolsParams, []Standing]{Name: "lease.standings"}
-	Reserve      = Method[ReserveParams, Reserved]{Name: "lease.insert"}
+	// GetAvailability says of each symbol whether the caller could change it now.
+	GetAvailability = Method[SymbolsParams, []Availability]{Name: "lease.availability"}
+	AcquireInsert   = Method[InsertParams, Inserted]{Name: "lease.insert"}
 )
 
 // SessionParams names a session by its ID, a unique start of it, or its agent. Empty means the caller's.
@@ -43,8 +43,8 @@ type Holdings struct {
 	Interests []Interest `json:"interests"`
 }
 
-// Standing is whether a session could change a symbol.
-type Standing struct {
+// Availability is whether a session could change a symbol.
+type Availability struct {
 	Symbol oplog.Symbol `json:"symbol"`
 	// State is "held", "free", or the code of what is in the way: "leased", "awaited" or "out_of_scope".
 	State string `json:"state"`
@@ -52,16 +52,16 @@ type Standing struct {
 	Obstacle Note `json:"obstacle,omitzero"`
 }
 
-// ReserveParams asks for insert leases on Symbols, and on the next number in Dir.
-type ReserveParams struct {
+// InsertParams asks for insert leases on Symbols, and on the next number in Dir.
+type InsertParams struct {
 	Symbols []oplog.Symbol `json:"symbols,omitempty"`
 	Dir     oplog.Path     `json:"dir,omitempty"`
 	Intent  string         `json:"intent,omitempty"`
 	TTL     oplog.Seconds  `json:"ttl,omitempty"`
 }
 
-// Reserved is what a Reserve leased.
-type Reserved struct {
+// Inserted is what a Reserve leased.
+type Inserted struct {
 	Symbols []oplog.Symbol `json:"symbols"`
 	// Number is written as the directory's others are.
 	Number string `json:"number,omitempty"`
@@ -80,15 +80,15 @@ type EventsParams struct {
 
 // Inbox is a session's events after a cursor.
 type Inbox struct {
-	Events []News `json:"events"`
+	Events []SessionEvent `json:"events"`
 	// Cursor is where to go on from.
 	Cursor uint64 `json:"cursor"`
 	// Missed is how many were too old to be kept.
 	Missed uint64 `json:"missed,omitempty"`
 }
 
-// News is one event of a session.
-type News struct {
+// SessionEvent is one event of a session.
+type SessionEvent struct {
 	Cursor uint64    `json:"cursor"`
 	Time   time.Time `json:"time"`
 	Kind   string    `json:"kind"`
@@ -107,7 +107,7 @@ type News struct {
 }
 
 // Line returns the message, and the quote set off as data.
-func (n News) Line() string {
+func (n SessionEvent) Line() string {
 	if n.Quote == "" {
 		return n.Message
 	}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 

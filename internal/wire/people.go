@@ -3,7 +3,7 @@ package wire
 import (
 	"time"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 

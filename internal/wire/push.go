@@ -3,12 +3,15 @@ package wire
 import (
 	"strings"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 // GetPushTarget opens a push.
 var GetPushTarget = Method[None, PushTarget]{Name: "push.target"}
+
+// FramesVariable has the remote helper write each of its messages as a Frame, for the program that ran Git.
+const FramesVariable = "LONCA_FRAMES"
 
 // PushTarget is what Git must know before it pushes.
 type PushTarget struct {

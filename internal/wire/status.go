@@ -3,7 +3,7 @@ package wire
 import (
 	"time"
 
-	"lonca.dev/lonca/internal/object"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -18,6 +18,8 @@ type Status struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// Checks are the names of those that are configured.
 	Checks []string `json:"checks"`
+	// NewDefaults, for a person, names the settings and rules that lonca policy upgrade would change.
+	NewDefaults []string `json:"new_defaults,omitempty"`
 	// You is the caller's session, if the caller is one.
 	You      oplog.SessionID `json:"you,omitempty"`
 	Sessions []Session       `json:"sessions"`

@@ -16,16 +16,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"lonca.dev/lonca/internal/base/version"
 	"lonca.dev/lonca/internal/cli"
-	"lonca.dev/lonca/internal/version"
 )
 
 func main() {
-	if log.SetFlags(0); len(os.Args) != 3 {
+	log.SetFlags(0)
+	if len(os.Args) != 3 {
 		log.Fatal("usage: manual BIN DIR")
 	}
 	bin, dir := os.Args[1], os.Args[2]
-	err := cmp.Or(writeCommand(dir, cli.Commands()), writeHelp(dir, bin, "lonca-daemon"), writeHelp(dir, bin, "lonca-audit", "verify"))
+	err := cmp.Or(writeCommand(dir, cli.Commands()), writeHelp(dir, bin, "lonca-daemon"),
+		writeHelp(dir, bin, "lonca-audit", "verify"))
 	if err != nil {
 		log.Fatal("manual: ", err)
 	}
@@ -39,7 +41,8 @@ type page struct {
 
 func newPage(name, summary string) *page {
 	p := &page{name: name}
-	fmt.Fprintf(p, ".TH %s 1 \"\" \"Lonca %s\" \"Lonca Manual\"\n.nh\n.ad l\n", escape(strings.ToUpper(name)), version.Version)
+	fmt.Fprintf(p, ".TH %s 1 \"\" \"Lonca %s\" \"Lonca Manual\"\n.nh\n.ad l\n",
+		escape(strings.ToUpper(name)), version.Version)
 	fmt.Fprintf(p, ".SH NAME\n%s \\- %s\n", escape(name), escape(summary))
 	return p
 }
@@ -59,7 +62,8 @@ func (p *page) verbatim(s string) {
 // prose fills paragraphs, and leaves alone those with indented lines.
 func (p *page) prose(s string) {
 	for paragraph := range strings.SplitSeq(s, "\n\n") {
-		if p.WriteString(".PP\n"); strings.Contains("\n"+paragraph, "\n ") {
+		p.WriteString(".PP\n")
+		if strings.Contains("\n"+paragraph, "\n ") {
 			p.verbatim(paragraph)
 		} else {
 			p.WriteString(escape(paragraph) + "\n")

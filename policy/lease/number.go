@@ -29,8 +29,10 @@ func ParseNumbered(name string) (Numbered, bool) {
 		if digits == "" || after != "" && strings.IndexAny(after, "._-") != 0 {
 			break
 		}
-		parts, n.Digits = append(parts, cmp.Or(strings.TrimLeft(digits, "0"), "0")), cmp.Or(n.Digits, len(digits))
-		if rest = after; rest == "" {
+		parts = append(parts, cmp.Or(strings.TrimLeft(digits, "0"), "0"))
+		n.Digits = cmp.Or(n.Digits, len(digits))
+		rest = after
+		if rest == "" {
 			break
 		}
 	}

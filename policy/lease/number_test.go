@@ -37,7 +37,8 @@ func FuzzParseNumbered(f *testing.F) {
 		if !ok {
 			return
 		}
-		if padded, _ := lease.ParseNumbered("00" + strings.TrimPrefix(name, "V")); padded.Number != n.Number || strings.Trim(n.Number, "0123456789-") != "" {
+		if padded, _ := lease.ParseNumbered("00" + strings.TrimPrefix(name, "V")); padded.Number != n.Number ||
+			strings.Trim(n.Number, "0123456789-") != "" {
 			t.Fatalf("%q is %q, and %q when padded", name, n.Number, padded.Number)
 		}
 	})

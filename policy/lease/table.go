@@ -33,7 +33,8 @@ func (x *index[K]) add(key K, l *Lease) {
 }
 
 func (x *index[K]) remove(key K, l *Lease) {
-	if delete((*x)[key], l); len((*x)[key]) == 0 {
+	delete((*x)[key], l)
+	if len((*x)[key]) == 0 {
 		delete(*x, key)
 	}
 }
@@ -138,7 +139,8 @@ func (t *Table) All() []*Lease { return t.Select(func(*Lease) bool { return true
 
 func sorted(leases []*Lease) []*Lease {
 	slices.SortFunc(leases, func(a, b *Lease) int {
-		return cmp.Or(cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Session, b.Session), cmp.Compare(a.Change, b.Change))
+		return cmp.Or(cmp.Compare(a.Symbol, b.Symbol), cmp.Compare(a.Session, b.Session),
+			cmp.Compare(a.Change, b.Change))
 	})
 	return leases
 }

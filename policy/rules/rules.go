@@ -72,6 +72,26 @@ func (s *Set) Source(id string) string {
 	return ""
 }
 
+// Statements returns each rule as text writes it, by its ID.
+func Statements(text string) (map[string]string, error) {
+	s, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	statements := make(map[string]string)
+	for _, r := range slices.Concat(s.permits, s.forbids) {
+		rest := text[r.policy.Position().Offset:]
+		// A semicolon may also be in a string or a comment.
+		for end, c := range rest {
+			if c == ';' && new(cedar.Policy).UnmarshalCedar([]byte(rest[:end+1])) == nil {
+				statements[r.ID] = rest[:end+1]
+				break
+			}
+		}
+	}
+	return statements, nil
+}
+
 // Parse reads policy.cedar.
 func Parse(text string) (*Set, error) {
 	if len(text) > settings.MaxBytes {
@@ -105,7 +125,8 @@ func Parse(text string) (*Set, error) {
 func newRule(p *cedar.Policy, number int) (*Rule, error) {
 	notes := p.Annotations()
 	r := &Rule{ID: cmp.Or(string(notes["id"]), "rule"+strconv.Itoa(number)), Reason: string(notes["reason"]), policy: p}
-	if _, r.Report = notes["report"]; r.Report && p.Effect() != cedar.Forbid {
+	_, r.Report = notes["report"]
+	if r.Report && p.Effect() != cedar.Forbid {
 		return nil, errors.New("@report goes on a forbid")
 	}
 	if count, ok := notes["escalate"]; ok {

@@ -5,10 +5,31 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"lonca.dev/lonca/internal/oplog"
 )
 
-//go:embed defaults
+// Edition numbers the shipped defaults. A release that changes any goes up by one, and
+// leaves the last release's in editions/, so that an upgrade can tell what a person chose.
+const Edition = 2
+
+// Defaults says which of them a policy has been brought up to.
+type Defaults struct {
+	// Edition is absent from a policy of the first.
+	Edition int `toml:"edition"`
+}
+
+//go:embed defaults editions
 var defaults embed.FS
+
+// Shipped returns the policy that a new repository got under an edition.
+func Shipped(edition int) oplog.PolicyFiles {
+	if edition >= Edition {
+		return oplog.PolicyFiles{Settings: Default(), Rules: DefaultRules()}
+	}
+	name := fmt.Sprintf("editions/%d", max(edition, 1))
+	return oplog.PolicyFiles{Settings: joinDefaults(name + ".toml"), Rules: joinDefaults(name + ".cedar")}
+}
 
 // Default returns the lonca.toml of a new repository.
 func Default() string { return joinDefaults("defaults/*.toml") }
@@ -49,7 +70,7 @@ func WithProfile(text, profile string) (string, error) {
 				a = usual
 			}
 		}
-		text = assign(text, a.key, strings.TrimSpace(a.value))
+		text = assign(text, a)
 	}
 	_, err := Parse(text)
 	return text, err

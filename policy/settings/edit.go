@@ -1,9 +1,8 @@
 package settings
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func Set(text, key, value string) (string, error) {
 	}
 	var first error
 	for _, spelling := range spellings {
-		edited := assign(text, key, spelling)
+		edited := assign(text, assignment{key: key, value: spelling})
 		_, err := Parse(edited)
 		if err == nil {
 			return edited, nil
@@ -48,8 +47,10 @@ func isAssignment(line string) bool {
 	return p.NextExpression() && p.Expression().Kind == unstable.KeyValue && int(p.Expression().Raw.Length) == len(line)
 }
 
-// assign replaces the value of key, or adds the key at the top of its table.
-func assign(text, key, value string) string {
+// assign replaces the value of a key, or adds the key with its comment at the top of its table.
+func assign(text string, a assignment) string {
+	key := a.key
+	value := strings.TrimSpace(a.value)
 	dot := strings.LastIndexByte(key, '.')
 	wanted, name := key[:dot], key[dot+1:]
 	var p unstable.Parser
@@ -60,7 +61,8 @@ func assign(text, key, value string) string {
 		written, end := keyOf(e)
 		switch {
 		case e.Kind != unstable.KeyValue:
-			if table = written + "."; written == wanted {
+			table = written + "."
+			if written == wanted {
 				insertAt = end + strings.IndexByte(text[end:]+"\n", '\n')
 			}
 		case table+written == key:
@@ -68,57 +70,66 @@ func assign(text, key, value string) string {
 		}
 	}
 	if insertAt < 0 {
-		return fmt.Sprintf("%s\n[%s]\n%s = %s\n", text, wanted, name, value)
+		return fmt.Sprintf("%s\n[%s]\n%s%s = %s\n", text, wanted, a.comment, name, value)
 	}
-	return fmt.Sprintf("%s\n%s = %s%s", text[:insertAt], name, value, text[insertAt:])
+	return fmt.Sprintf("%s\n%s%s = %s%s", text[:insertAt], a.comment, name, value, text[insertAt:])
 }
 
-// assignment is a setting's full key, and its value as written.
-type assignment struct{ key, value string }
+// assignment is a setting's full key, its value as written, and the lines of comment above it.
+type assignment struct{ key, value, comment string }
 
 func assignments(text string) []assignment {
 	var list []assignment
 	var p unstable.Parser
 	p.Reset([]byte(text))
-	for table := ""; p.NextExpression(); {
+	table := ""
+	for p.NextExpression() {
 		e := p.Expression()
-		if written, end := keyOf(e); e.Kind != unstable.KeyValue {
+		written, end := keyOf(e)
+		if e.Kind != unstable.KeyValue {
 			table = written + "."
 		} else {
 			_, value, _ := strings.Cut(text[end:e.Raw.Offset+e.Raw.Length], "=")
-			list = append(list, assignment{table + written, value})
+			list = append(list, assignment{table + written, value, commentAbove(text[:e.Raw.Offset])})
 		}
 	}
 	return list
 }
 
+// commentAbove returns the lines of comment with which text ends.
+func commentAbove(text string) (comment string) {
+	for line := range strings.Lines(text) {
+		comment += line
+		if !strings.HasPrefix(line, "#") {
+			comment = ""
+		}
+	}
+	return comment
+}
+
 // Dropped returns the settings that before has and after lacks. Parse takes
 // most of those for empty, which is seldom what whoever deleted the line meant.
 func Dropped(before, after string) ([]string, error) {
-	var was, now map[string]any
-	if err := errors.Join(toml.Unmarshal([]byte(before), &was), toml.Unmarshal([]byte(after), &now)); err != nil {
-		return nil, describe(err)
-	}
-	return dropped("", was, now), nil
-}
-
-func dropped(prefix string, was, now map[string]any) []string {
+	was, wasErr := Values(before)
+	now, nowErr := Values(after)
 	var keys []string
-	for _, key := range slices.Sorted(maps.Keys(was)) {
-		if table, ok := was[key].(map[string]any); ok {
-			kept, _ := now[key].(map[string]any)
-			keys = append(keys, dropped(prefix+key+".", table, kept)...)
-		} else if _, ok := now[key]; !ok {
-			keys = append(keys, prefix+key)
+	for _, old := range was {
+		if !slices.ContainsFunc(now, func(v Value) bool { return v.Key == old.Key }) {
+			keys = append(keys, old.Key)
 		}
 	}
-	return keys
+	if err := cmp.Or(wasErr, nowErr); err != nil {
+		return nil, err
+	}
+	slices.Sort(keys)
+	return keys, nil
 }
 
 // keyOf returns the dotted key of a table or assignment, and where it ends.
 func keyOf(e *unstable.Node) (key string, end int) {
 	var parts []string
-	for it := e.Key(); it.Next(); {
+	it := e.Key()
+	for it.Next() {
 		parts = append(parts, string(it.Node().Data))
 		end = int(it.Node().Raw.Offset + it.Node().Raw.Length)
 	}

@@ -122,16 +122,19 @@ type HookAnswers struct {
 	SendBack string `toml:"send_back" json:"send_back,omitempty"`
 }
 
-// Validate returns an error naming what is wrong in the profile. It may be incomplete, having been given a key at a time.
+// Validate returns an error naming what is wrong in the profile. It may be
+// incomplete, having been given a key at a time.
 func (h *Harness) Validate() error {
 	errs := []error{Hosts(h.Hosts).Validate("hosts")}
 	for _, name := range slices.Sorted(maps.Keys(h.Events)) {
 		errs = append(errs, oneOf("events."+name, h.Events[name], OnStart, BeforeTool, AfterTool, OnStop))
 	}
 	for _, t := range h.Tools {
-		errs = append(errs, oneOf("a tool's kind", t.Kind, ToolInert, ToolRead, ToolEdit, ToolShell, ToolWeb, ToolLonca, ToolMCP, ToolUnknown))
+		errs = append(errs, oneOf("a tool's kind", t.Kind, ToolInert, ToolRead, ToolEdit,
+			ToolShell, ToolWeb, ToolLonca, ToolMCP, ToolUnknown))
 		if t.Kind == ToolShell && t.Command == "" || t.Kind == ToolEdit && t.Path == "" && t.Patch == "" {
-			errs = append(errs, fmt.Errorf("tools %q must name the argument that holds their command, path or patch", t.Names))
+			errs = append(errs,
+				fmt.Errorf("tools %q must name the argument that holds their command, path or patch", t.Names))
 		}
 	}
 	relative := slices.Clone(h.HomeFiles)

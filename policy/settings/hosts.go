@@ -29,7 +29,8 @@ func parseHostPattern(text string) (p hostPattern, ok bool) {
 			if err != nil || port == 0 {
 				return p, false
 			}
-			text, p.port = text[:i], uint16(port)
+			text = text[:i]
+			p.port = uint16(port)
 		}
 	}
 	if address, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
@@ -51,7 +52,8 @@ func IsHostName(name string) bool {
 func (h Hosts) Validate(key string) error {
 	for _, text := range h {
 		if _, ok := parseHostPattern(text); !ok {
-			return fmt.Errorf(`%s: write %q like "example.com", "*.example.com", "localhost:8080" or "10.0.0.0/8"`, key, text)
+			return fmt.Errorf(`%s: write %q like "example.com", "*.example.com", "localhost:8080" or "10.0.0.0/8"`,
+				key, text)
 		}
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// Box says what lonca run gives every agent.
-type Box struct {
+// Isolation says what lonca run gives every agent.
+type Isolation struct {
 	// RequireRun refuses all that a session asks until lonca run has started it.
 	RequireRun bool `toml:"require_run"`
 	// Env are variables to pass in, as "NAME", or to set, as "NAME=value".
@@ -35,7 +35,7 @@ type Network struct {
 	Others Treatment `toml:"others"`
 }
 
-func (b Box) validate() error {
+func (b Isolation) validate() error {
 	errs := []error{b.Limits.validate("isolation"), directories("isolation.read_only", b.ReadOnly)}
 	for _, variable := range b.Env {
 		if variable == "" || variable[0] == '=' {

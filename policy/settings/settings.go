@@ -2,7 +2,8 @@
 //
 // Parse applies no defaults: the file holds every setting in effect, so that
 // changing a default never changes a replay. A setting added in a later
-// release must therefore mean, when absent, what Lonca did before it.
+// release must therefore mean, when absent, what Lonca did before it, and Parse
+// may come to accept more, but never less.
 package settings
 
 import (
@@ -14,7 +15,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 )
 
 // MaxBytes is the size of the largest policy file.
@@ -32,9 +33,10 @@ type Settings struct {
 	Secrets      Secrets      `toml:"secrets"`
 	// Tools has two tables, which are of use only together.
 	Tools
-	Box     Box       `toml:"isolation"`
-	Network Network   `toml:"network"`
-	Call    Attention `toml:"attention"`
+	Isolation Isolation `toml:"isolation"`
+	Network   Network   `toml:"network"`
+	Attention Attention `toml:"attention"`
+	Defaults  Defaults  `toml:"defaults"`
 }
 
 // Paths marks files for the Cedar rules.
@@ -64,9 +66,11 @@ func Parse(text string) (*Settings, error) {
 	if err := toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(&s); err != nil {
 		return nil, describe(err)
 	}
-	err := errors.Join(checkCase(text), s.Verification.validate(), s.Queue.validate(), s.Sessions.validate(), s.Leases.validate(),
+	err := errors.Join(checkCase(text), s.Verification.validate(), s.Queue.validate(),
+		s.Sessions.validate(), s.Leases.validate(),
 		patterns("paths.critical", s.Paths.Critical), s.Observation.validate(),
-		s.Secrets.validate(), s.validateTools(), s.Box.validate(), s.Network.validate(), s.Call.validate())
+		s.Secrets.validate(), s.validateTools(), s.Isolation.validate(), s.Network.validate(),
+		s.Attention.validate(), notNegative("defaults.edition", s.Defaults.Edition))
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"secrets.allowed", `["hunter2"]`, "item 1 is not a fingerprint"},
 	}
 	for _, tt := range tests {
-		if _, err := settings.Set(settings.Default(), tt.key, tt.value); err == nil || !strings.Contains(err.Error(), tt.want) {
+		if _, err := settings.Set(settings.Default(), tt.key, tt.value); err == nil ||
+			!strings.Contains(err.Error(), tt.want) {
 			t.Errorf("Set(%s, %q) = %v, want %q", tt.key, tt.value, err, tt.want)
 		}
 	}

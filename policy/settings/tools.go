@@ -6,17 +6,17 @@ import (
 	"maps"
 	"slices"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 )
 
 // Tools is the tables about harnesses and their tool calls.
 type Tools struct {
-	Guard     Guard              `toml:"tools"`
+	Lists     ToolLists          `toml:"tools"`
 	Harnesses map[string]Harness `toml:"harnesses"`
 }
 
-// Guard is what the tool-call guard looks for.
-type Guard struct {
+// ToolLists is what the tool-call guard looks for.
+type ToolLists struct {
 	// Shipped are the profiles that come with Lonca which sessions may use.
 	Shipped []string `toml:"harnesses"`
 	// Credentials are files that hold secrets, unless they match NotCredentials.
@@ -32,13 +32,14 @@ type Guard struct {
 
 // HarnessNames returns the profiles that sessions may use, in order.
 func (t Tools) HarnessNames() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(t.Guard.Shipped), maps.Keys(t.Harnesses)))))
+	return slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(t.Lists.Shipped), maps.Keys(t.Harnesses)))))
 }
 
 func (t Tools) validateTools() error {
 	errs := []error{
-		patterns("tools.credentials", t.Guard.Credentials), patterns("tools.not_credentials", t.Guard.NotCredentials),
-		patterns("tools.untrusted", t.Guard.Untrusted),
+		patterns("tools.credentials", t.Lists.Credentials), patterns("tools.not_credentials", t.Lists.NotCredentials),
+		patterns("tools.untrusted", t.Lists.Untrusted),
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Harnesses)) {
 		profile := t.Harnesses[name]

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -50,7 +50,9 @@ func (s Secrets) validate() error {
 	for i, fingerprint := range s.Allowed {
 		// It is not quoted, since the likely mistake is to give the secret itself.
 		if len(fingerprint) != FingerprintDigits || strings.Trim(fingerprint, "0123456789abcdef") != "" {
-			errs = append(errs, fmt.Errorf("secrets.allowed: item %d is not a fingerprint, which is the %d digits that a refusal shows", i+1, FingerprintDigits))
+			errs = append(errs,
+				fmt.Errorf("secrets.allowed: item %d is not a fingerprint, "+
+					"which is the %d digits that a refusal shows", i+1, FingerprintDigits))
 		}
 	}
 	return errors.Join(errs...)

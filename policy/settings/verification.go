@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/glob"
+	"lonca.dev/lonca/internal/base/glob"
 )
 
 // Verification says what a tree must pass to become trunk.
@@ -71,9 +71,11 @@ func (v Verification) validate() error {
 	names := []string{"", "build", "test"}
 	for _, c := range v.Checks {
 		if slices.Contains(names, c.Name) || c.Run == "" {
-			errs = append(errs, fmt.Errorf("verification.checks: %q needs a name of its own and a command to run", c.Name))
+			errs = append(errs,
+				fmt.Errorf("verification.checks: %q needs a name of its own and a command to run", c.Name))
 		}
-		names, errs = append(names, c.Name), append(errs, patterns("verification.checks", c.Paths))
+		names = append(names, c.Name)
+		errs = append(errs, patterns("verification.checks", c.Paths))
 	}
 	for _, variable := range v.Env {
 		if strings.IndexByte(variable, '=') < 1 {
@@ -82,7 +84,8 @@ func (v Verification) validate() error {
 	}
 	for _, link := range v.Links {
 		name, dir, _ := strings.Cut(link, "=")
-		errs = append(errs, patterns("verification.links", glob.List{name}), directories("verification.links", []string{dir}))
+		errs = append(errs, patterns("verification.links", glob.List{name}),
+			directories("verification.links", []string{dir}))
 	}
 	return errors.Join(errs...)
 }

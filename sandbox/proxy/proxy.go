@@ -17,9 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"lonca.dev/lonca/internal/fault"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/splice"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/splice"
 	"lonca.dev/lonca/policy/settings"
 )
 
@@ -47,11 +47,13 @@ func Read(conn net.Conn) (*Request, error) {
 	limited := &io.LimitedReader{R: conn, N: maxHeadBytes}
 	r, err := parse(bufio.NewReader(limited))
 	if err != nil {
-		answer(conn, http.StatusBadRequest, fault.Failf("bad proxy request, or a head over %d bytes: %w", maxHeadBytes, err))
+		answer(conn, http.StatusBadRequest, fault.Failf("bad proxy request, or a head over %d bytes: %w",
+			maxHeadBytes, err))
 		return nil, err
 	}
 	_ = conn.SetReadDeadline(time.Time{})
-	r.conn, limited.N = conn, math.MaxInt64
+	r.conn = conn
+	limited.N = math.MaxInt64
 	return r, nil
 }
 
@@ -61,20 +63,24 @@ func parse(in *bufio.Reader) (*Request, error) {
 		return nil, err
 	}
 	r := &Request{In: in, head: head}
-	r.User, r.Password, _ = (&http.Request{Header: http.Header{"Authorization": head.Header["Proxy-Authorization"]}}).BasicAuth()
+	r.User, r.Password, _ = (&http.Request{
+		Header: http.Header{"Authorization": head.Header["Proxy-Authorization"]},
+	}).BasicAuth()
 	port := head.URL.Port()
 	if !r.IsTunnel() {
 		if head.URL.Scheme != "http" {
 			return nil, errors.New("send a whole http:// URL, or use CONNECT")
 		}
 		head.URL.User = nil
-		r.Target.URL, port = head.URL.String(), cmp.Or(port, "80")
+		r.Target.URL = head.URL.String()
+		port = cmp.Or(port, "80")
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 {
 		return nil, fmt.Errorf("%.20q is not a port", port)
 	}
-	r.Target.Host, r.Target.Port = strings.TrimSuffix(strings.ToLower(head.URL.Hostname()), "."), uint16(number)
+	r.Target.Host = strings.TrimSuffix(strings.ToLower(head.URL.Hostname()), ".")
+	r.Target.Port = uint16(number)
 	if address, err := netip.ParseAddr(r.Target.Host); err == nil && address.Zone() == "" {
 		r.Target.Host = address.Unmap().String()
 	} else if !settings.IsHostName(r.Target.Host) {
@@ -108,8 +114,13 @@ func answer(conn net.Conn, status int, err error) {
 	var body strings.Builder
 	fault.Print(&body, "lonca", err)
 	response := http.Response{
-		StatusCode: status, ProtoMajor: 1, ProtoMinor: 1, Close: true, Header: http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
-		Body: io.NopCloser(strings.NewReader(body.String())), ContentLength: int64(body.Len()),
+		StatusCode:    status,
+		ProtoMajor:    1,
+		ProtoMinor:    1,
+		Close:         true,
+		Header:        http.Header{"Content-Type": {"text/plain; charset=utf-8"}},
+		Body:          io.NopCloser(strings.NewReader(body.String())),
+		ContentLength: int64(body.Len()),
 	}
 	if status == http.StatusProxyAuthRequired {
 		response.Header.Set("Proxy-Authenticate", `Basic realm="lonca"`)
@@ -170,7 +181,8 @@ func (r *Request) relayAnswer(in *bufio.Reader) {
 
 func dial(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
 	const patience = 10 * time.Second
-	dialer, err := net.Dialer{Timeout: patience}, errors.New("it has no address")
+	dialer := net.Dialer{Timeout: patience}
+	err := errors.New("it has no address")
 	for _, address := range addresses {
 		var conn net.Conn
 		if conn, err = dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(address, port).String()); err == nil {

@@ -37,7 +37,8 @@ func TestAConnectionCarriesOneRequestToTheHostThatWasJudged(t *testing.T) {
 		fmt.Fprint(w, "answer")
 	}))
 	host := web.Listener.Addr().String()
-	answer := exchange(t, "POST http://"+host+"/first HTTP/1.1\r\nHost: other.invalid\r\nProxy-Authorization: Basic YTpi\r\nContent-Length: 4\r\n\r\nbody"+
+	answer := exchange(t, "POST http://"+host+"/first HTTP/1.1\r\nHost: other.invalid\r\n"+
+		"Proxy-Authorization: Basic YTpi\r\nContent-Length: 4\r\n\r\nbody"+
 		"GET http://"+host+"/second HTTP/1.1\r\nHost: "+host+"\r\n\r\n")
 	web.Close()
 	if got, want := <-heard, host+` /first body ""`; got != want || len(heard) > 0 {
@@ -49,8 +50,10 @@ func TestAConnectionCarriesOneRequestToTheHostThatWasJudged(t *testing.T) {
 }
 
 var badRequests = []string{
-	"GET /path HTTP/1.1\r\nHost: a.invalid\r\n\r\n", "GET ftp://a.invalid/ HTTP/1.1\r\n\r\n", "CONNECT a.invalid HTTP/1.1\r\n\r\n",
-	"CONNECT a.invalid:70000 HTTP/1.1\r\n\r\n", "CONNECT [::1%25lo]:1 HTTP/1.1\r\n\r\n", "GET http:///x HTTP/1.1\r\n\r\n", "\x05\x01\x00\r\n",
+	"GET /path HTTP/1.1\r\nHost: a.invalid\r\n\r\n", "GET ftp://a.invalid/ HTTP/1.1\r\n\r\n",
+	"CONNECT a.invalid HTTP/1.1\r\n\r\n",
+	"CONNECT a.invalid:70000 HTTP/1.1\r\n\r\n", "CONNECT [::1%25lo]:1 HTTP/1.1\r\n\r\n",
+	"GET http:///x HTTP/1.1\r\n\r\n", "\x05\x01\x00\r\n",
 }
 
 func TestBadRequestsAreAnswered(t *testing.T) {
@@ -62,7 +65,8 @@ func TestBadRequestsAreAnswered(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, raw := range append(badRequests, "CONNECT A.Invalid.:443 HTTP/1.1\r\n\r\n", "GET http://u:p@[::ffff:7f00:1]/ HTTP/1.1\r\n\r\n") {
+	for _, raw := range append(badRequests, "CONNECT A.Invalid.:443 HTTP/1.1\r\n\r\n",
+		"GET http://u:p@[::ffff:7f00:1]/ HTTP/1.1\r\n\r\n") {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
@@ -71,7 +75,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		address, _ := netip.ParseAddr(r.Target.Host)
-		if r.Target.Port == 0 || !settings.IsHostName(r.Target.Host) && (!address.IsValid() || address.Unmap().String() != r.Target.Host) {
+		if r.Target.Port == 0 ||
+			!settings.IsHostName(r.Target.Host) && (!address.IsValid() || address.Unmap().String() != r.Target.Host) {
 			t.Errorf("the target is %+v", r.Target)
 		}
 	})

@@ -1,0 +1,131 @@
+// Package glob matches repository paths against the patterns of capabilities
+// and settings. In a pattern * stays within one name and ** crosses
+// directories; a pattern that names a directory covers all that is in it.
+package glob
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Bounds on the backtracking that one pattern can cause: its wildcards, and what its braces expand to.
+const (
+	maxWildcards    = 8
+	maxAlternatives = 64
+)
+
+// List is a set of patterns. An empty List matches nothing.
+type List []string
+
+// Clean returns pattern as people mean it: "./src/" is "src", and "." is "**". A blank one stays empty.
+func Clean(pattern string) string {
+	pattern = strings.TrimSpace(pattern)
+	switch {
+	case pattern == "":
+		return ""
+	case path.Clean(pattern) == ".":
+		return "**"
+	}
+	return path.Clean(pattern)
+}
+
+// Validate returns an error naming the first pattern that is malformed or could never match.
+func (l List) Validate() error {
+	for _, pattern := range l {
+		switch {
+		case strings.HasPrefix(pattern, "!"):
+			return fmt.Errorf(`%q excludes nothing: list what is included, or write \! for a name that starts with it`,
+				pattern)
+		case Clean(pattern) == "" || !doublestar.ValidatePattern(pattern):
+			return fmt.Errorf("%q is not a valid pattern", pattern)
+		case path.IsAbs(pattern) || slices.Contains(strings.Split(pattern, "/"), ".."):
+			return fmt.Errorf("%q must be relative to the repository's root", pattern)
+		case pattern != Clean(pattern):
+			return fmt.Errorf("write %q as %q", pattern, Clean(pattern))
+		case strings.Count(strings.ReplaceAll(pattern, "**", "*"), "*")+strings.Count(pattern, "{") > maxWildcards:
+			return fmt.Errorf("%q has more than %d wildcards", pattern, maxWildcards)
+		case alternatives(pattern) > maxAlternatives:
+			return fmt.Errorf("the braces of %.80q make more than %d patterns: write it as several",
+				pattern, maxAlternatives)
+		}
+	}
+	return nil
+}
+
+// alternatives returns no fewer than the patterns that the braces of pattern
+// expand to, or else some number above maxAlternatives.
+func alternatives(pattern string) int {
+	n := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		n = min(n*(strings.Count(group, ",")+1), maxAlternatives+1)
+	}
+	return n
+}
+
+// Size returns no less than the length of valid patterns with their braces written out.
+func (l List) Size() int {
+	size := 0
+	for _, pattern := range l {
+		size += len(pattern) * alternatives(pattern)
+	}
+	return size
+}
+
+// Match reports whether a pattern matches, or is spelled as, file or a directory above it.
+func (l List) Match(file string) bool {
+	return slices.ContainsFunc(l, func(pattern string) bool {
+		if pattern == "**" {
+			return true
+		}
+		for prefix := file; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
+			if pattern == prefix || doublestar.MatchUnvalidated(pattern, prefix) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// DenyList matches the way a deny list must: in any letter case and at any depth.
+type DenyList struct {
+	names   map[string]bool // patterns that are one literal name
+	single  []string        // other patterns for one name
+	several List
+}
+
+// NewDenyList prepares l for matching.
+func NewDenyList(l List) DenyList {
+	d := DenyList{names: make(map[string]bool)}
+	for _, pattern := range l {
+		pattern = fold(pattern)
+		switch {
+		case strings.Contains(pattern, "/"):
+			d.several = append(d.several, "**/"+pattern)
+		case strings.ContainsAny(pattern, `*?[{\`):
+			d.single = append(d.single, pattern)
+		default:
+			d.names[pattern] = true
+		}
+	}
+	return d
+}
+
+// Match reports whether a pattern matches any run of names in file.
+func (d DenyList) Match(file string) bool {
+	file = fold(file)
+	for name := range strings.SplitSeq(file, "/") {
+		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
+		if d.names[name] || slices.ContainsFunc(d.single, matches) {
+			return true
+		}
+	}
+	return d.several.Match(file)
+}
+
+// fold goes through upper case for the letters, such as U+017F, that
+// case-insensitive file systems take for ASCII ones.
+func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }

@@ -1,0 +1,146 @@
+package console
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/workspace"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// errNotOverSSH answers a command that needs the caller's own machine.
+func errNotOverSSH() error { return fault.Refusef("this command does not run over SSH") }
+
+func (con *Console) adopt(c *client.Client) *client.Client {
+	c.Progress = func(line string) { con.Notef("%s", line) }
+	con.clients = append(con.clients, c)
+	return c
+}
+
+// Abandon leaves the clients made so far open when the command ends.
+func (con *Console) Abandon() { con.clients = nil }
+
+// Owner returns a client for the daemon itself. It does not start one.
+func (con *Console) Owner(repo string) (*client.Client, error) {
+	if con.Door != nil {
+		return nil, errNotOverSSH()
+	}
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	return con.adopt(client.ForOwner(h, repo)), nil
+}
+
+// Person returns a client that acts as the user, wherever the command runs.
+// In a workspace it may be an agent that runs it, so there it starts no daemon.
+func (con *Console) Person() (*client.Client, error) {
+	if con.Door != nil {
+		return nil, errNotOverSSH()
+	}
+	h, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	repo, err := con.findRepo(h)
+	if err != nil {
+		return nil, err
+	}
+	c, err := client.ForPerson(h, repo)
+	if err != nil {
+		return nil, err
+	}
+	c.Start = SessionHere() == ""
+	return con.adopt(c), nil
+}
+
+// Session returns the workspace that the command runs in, and a client that acts as its session.
+// Over SSH there is no workspace.
+func (con *Console) Session() (*client.Client, *workspace.Workspace, error) {
+	if con.Door != nil {
+		return con.adopt(con.Door), nil, nil
+	}
+	w, err := workspace.Find(".")
+	if err != nil {
+		return nil, nil, err
+	}
+	if w == nil || w.Session == nil {
+		return nil, nil, fault.Failf("this directory is not in a session's workspace").
+			Hintf("change to one, or make one with lonca session start")
+	}
+	if con.Repo != "" && con.Repo != w.Session.Repo {
+		return nil, nil, fault.Failf("this workspace belongs to %s, not %s", w.Session.Repo, con.Repo).
+			Hintf("leave out --repo")
+	}
+	return con.adopt(client.ForSession(*w.Session)), w, nil
+}
+
+// Caller returns the session in a workspace of the repository, and otherwise the person.
+func (con *Console) Caller() (*client.Client, error) {
+	if con.Door != nil {
+		return con.adopt(con.Door), nil
+	}
+	w, err := workspace.Find(".")
+	if err != nil {
+		return nil, err
+	}
+	if w == nil || w.Session == nil || con.Repo != "" && con.Repo != w.Session.Repo {
+		return con.Person()
+	}
+	return con.adopt(client.ForSession(*w.Session)), nil
+}
+
+// Onlooker is caller, but never starts the daemon.
+func (con *Console) Onlooker() (*client.Client, error) {
+	c, err := con.Caller()
+	if err == nil {
+		c.Start = false
+	}
+	return c, err
+}
+
+// findRepo returns the repository that --repo names, or that this directory is a clone of, or the only one.
+func (con *Console) findRepo(h home.Home) (string, error) {
+	if con.Repo != "" {
+		return con.Repo, nil
+	}
+	if w, err := workspace.Find("."); err == nil && w != nil {
+		config, _ := os.ReadFile(filepath.Join(w.GitDir, "config")) // no file names no remote
+		for line := range strings.Lines(string(config)) {
+			if repo, ok := strings.CutPrefix(strings.TrimSpace(line), "url = lonca::"); ok {
+				return repo, nil
+			}
+		}
+	}
+	switch repos := client.Repos(con.Ctx, h); len(repos) {
+	case 0:
+		return "", fault.Failf("there is no repository in %s", h).Hintf("make one with lonca init NAME --import .")
+	case 1:
+		return repos[0], nil
+	default:
+		return "", fault.Failf("there are several repositories: %s", text.List(repos)).Hintf("choose one with --repo")
+	}
+}
+
+// SessionHere returns the session of this directory, or "". Its own file
+// says so only if no box has had the writing of it.
+func SessionHere() oplog.SessionID {
+	if w, _ := workspace.Find("."); w != nil && w.Session != nil { // a broken one names none
+		return w.Session.ID()
+	}
+	return oplog.SessionID(home.BoxedBy("."))
+}
+
+// LocalSession returns the session of the workspace, for a command that writes files.
+func (con *Console) LocalSession() (*client.Client, error) {
+	c, w, err := con.Session()
+	if err == nil && w == nil {
+		err = errNotOverSSH()
+	}
+	return c, err
+}

@@ -1,0 +1,183 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/view"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+type paneID int
+
+const (
+	changesPane paneID = iota
+	denialsPane
+	sessionsPane
+	leasesPane
+	paneCount
+)
+
+// pane is a list with a cursor.
+type pane struct {
+	title string
+	rows  []row
+	// chosen is the key of the row that the person moved to. The cursor stays
+	// on it as rows come and go, and is otherwise on the first.
+	chosen      string
+	cursor, top int
+}
+
+type row struct {
+	key   string
+	tone  view.Tone
+	cells []string
+	open  tea.Cmd
+}
+
+func (p *pane) set(title string, rows []row) {
+	p.title = title
+	p.rows = rows
+	if i := slices.IndexFunc(rows, func(r row) bool { return r.key == p.chosen }); i >= 0 || p.chosen == "" {
+		p.cursor = max(i, 0)
+	}
+	p.cursor = max(0, min(p.cursor, len(rows)-1))
+}
+
+func (p *pane) move(by int) {
+	if len(p.rows) > 0 && by != 0 {
+		p.cursor = max(0, min(p.cursor+by, len(p.rows)-1))
+		p.chosen = p.rows[p.cursor].key
+	}
+}
+
+// fill makes the panes' rows from what is known.
+func (m *model) fill() {
+	maps.DeleteFunc(m.marked, func(id oplog.ChangeID, marked bool) bool {
+		c, ok := m.current(id)
+		return !marked || !ok || !c.Status.IsOpen()
+	})
+	m.panes[changesPane].set("Changes", m.changeRows())
+	m.panes[denialsPane].set("Denials", m.denialRows())
+	m.panes[sessionsPane].set("Sessions", m.sessionRows())
+	m.panes[leasesPane].set("Leases", m.leaseRows())
+}
+
+// changeRows puts what waits first and the queue next, each oldest first, and then what ended last.
+func (m *model) changeRows() []row {
+	var waiting, queued, ended []row
+	for _, c := range m.status.Changes {
+		mark := " "
+		if m.marked[c.ID] {
+			mark = "*"
+		}
+		r := row{
+			key: string(c.ID), tone: view.StatusTone(c.Status), open: m.source.detail(c.ID, false),
+			cells: []string{
+				mark + short(c.ID), c.Author(), string(c.Status), view.Span(max(0, time.Since(c.Time))), progress(c),
+			},
+		}
+		switch c.Status {
+		case oplog.Waiting:
+			waiting = append(waiting, r)
+		case oplog.Queued:
+			queued = append(queued, r)
+		default:
+			ended = append(ended, r)
+		}
+	}
+	slices.Reverse(ended)
+	return slices.Concat(waiting, queued, ended)
+}
+
+// progress is what matters most about a change in its status.
+func progress(c wire.Change) string {
+	switch checks := view.Checks(c); {
+	case c.Status == oplog.Waiting:
+		var parts []string
+		if c.Approvals > 1 {
+			parts = append(parts, fmt.Sprintf("%d of %d approvals", len(c.Approvers), c.Approvals))
+		}
+		if c.Tested != nil {
+			parts = append(parts, checks)
+		}
+		for _, n := range c.Notes {
+			parts = append(parts, n.Message)
+		}
+		return strings.Join(parts, "; ")
+	case len(c.Notes) > 0:
+		return c.Notes[0].Message
+	case c.Status == oplog.Landed:
+		return strings.TrimSpace(c.Landed.Short() + " " + c.Task)
+	case c.Status == oplog.Queued || c.Status == oplog.Failed:
+		return cmp.Or(checks, text.List(c.Symbols))
+	default:
+		return cmp.Or(text.List(c.Symbols), c.Detail)
+	}
+}
+
+func (m *model) denialRows() []row {
+	var rows []row
+	for _, e := range slices.Backward(m.denials) {
+		id := fmt.Sprint("@", e.Seq)
+		rows = append(rows, row{
+			key: id, tone: view.Bad, open: m.source.why(id),
+			cells: []string{" " + e.Time.Local().Format(time.TimeOnly), e.Actor(), view.Grounds(e)},
+		})
+	}
+	return rows
+}
+
+// sessionRows puts tainted sessions first.
+func (m *model) sessionRows() []row {
+	var tainted, clean []row
+	for _, s := range m.status.Sessions {
+		r := row{key: string(s.ID), open: m.source.session(s), cells: []string{
+			" " + short(s.ID), s.Agent, view.Level(s), view.Span(max(0, time.Until(s.Expires))) + " left",
+			cmp.Or(s.Brief, s.Task, view.Scope(s)),
+		}}
+		if s.Tainted {
+			r.tone = view.Warning
+			tainted = append(tainted, r)
+		} else {
+			clean = append(clean, r)
+		}
+	}
+	return append(tainted, clean...)
+}
+
+func (m *model) leaseRows() []row {
+	var rows []row
+	for _, l := range m.status.Leases {
+		r := row{key: fmt.Sprint(l.Session, l.Symbol, l.Change)}
+		ends := view.Span(max(0, time.Until(l.Until))) + " left"
+		if l.Change != "" {
+			ends = "with " + short(l.Change)
+			r.open = m.source.detail(l.Change, false)
+		} else if i := slices.IndexFunc(m.status.Sessions,
+			func(s wire.Session) bool { return s.ID == l.Session }); i >= 0 {
+			r.open = m.source.session(m.status.Sessions[i])
+		}
+		r.cells = []string{" " + l.Agent, view.Leased(l), ends, l.Intent}
+		rows = append(rows, r)
+	}
+	for _, i := range m.status.Interests {
+		id := fmt.Sprint("@", i.ID)
+		rows = append(rows, row{
+			key: id, tone: view.Warning, open: m.source.why(id),
+			cells: []string{" " + i.Agent, text.List(i.Symbols), "waits for " + text.List(i.Holders), i.Intent},
+		})
+	}
+	return rows
+}
+
+// short is enough of an ID to type into another command.
+func short[ID ~string](id ID) string { return fmt.Sprintf("%.8s", id) }

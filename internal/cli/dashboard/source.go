@@ -1,0 +1,116 @@
+package dashboard
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"lonca.dev/lonca/internal/cli/view"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// refresh is how often the status is read.
+const refresh = 500 * time.Millisecond
+
+// source makes the dashboard's calls, each in a command of its own.
+type source struct {
+	ctx context.Context
+	Options
+	// mu is held to use Client. Only one command at a time uses Follower.
+	mu sync.Mutex
+}
+
+type statusMsg struct {
+	status wire.Status
+	err    error
+}
+
+type denialsMsg wire.Log
+
+// pageMsg is something to read. Change is set if it is a change's detail.
+type pageMsg struct {
+	page   view.Page
+	change *wire.Change
+	// again means that it replaces the same change's, if that is still being read.
+	again bool
+	err   error
+}
+
+type signedMsg struct {
+	done string
+	err  error
+}
+
+func call[P, R any](s *source, m wire.Method[P, R], params P) (R, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return client.Call(s.ctx, s.Client, m, params)
+}
+
+func (s *source) status() tea.Cmd {
+	return tea.Tick(refresh, func(time.Time) tea.Msg {
+		status, err := call(s, wire.GetStatus, wire.None{})
+		return statusMsg{status, err}
+	})
+}
+
+// denials waits for those that follow the entry after, or gives the latest if that is zero.
+func (s *source) denials(after oplog.Seq) tea.Cmd {
+	return func() tea.Msg {
+		page, err := client.Call(s.ctx, s.Follower, wire.GetLog,
+			wire.LogParams{Verdict: oplog.Deny, After: after, Limit: keptDenials})
+		if err != nil { // the status shows it
+			time.Sleep(refresh)
+			page.Next = after
+		}
+		return denialsMsg(page)
+	}
+}
+
+func (s *source) detail(id oplog.ChangeID, again bool) tea.Cmd {
+	return func() tea.Msg {
+		d, err := call(s, wire.GetChangeDetail, wire.ChangeDetailParams{ID: string(id)})
+		return pageMsg{view.ChangeDetail(d), &d.Change, again, err}
+	}
+}
+
+func (s *source) why(id string) tea.Cmd {
+	return func() tea.Msg {
+		why, err := call(s, wire.GetWhy, wire.WhyParams{ID: id})
+		return pageMsg{page: view.Why(why), err: err}
+	}
+}
+
+// session gives what a session may do and what it did last, newest first.
+func (s *source) session(session wire.Session) tea.Cmd {
+	const latest = 200
+	return func() tea.Msg {
+		log, err := call(s, wire.GetLog, wire.LogParams{Session: session.ID, Limit: latest})
+		return pageMsg{page: view.Session(session, log.Entries), err: err}
+	}
+}
+
+// sign gives the terminal up while it runs, since a key may ask for a passphrase or a touch.
+func (s *source) sign(d *decision) tea.Cmd {
+	return tea.Exec(signing(func() error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if d.reject {
+			return s.Reject(s.Client, d.refs(), d.reason)
+		}
+		return s.Approve(s.Client, d.refs())
+	}), func(err error) tea.Msg { return signedMsg{d.done(), err} })
+}
+
+// signing is a tea.ExecCommand that finds the terminal by itself.
+type signing func() error
+
+func (s signing) Run() error        { return s() }
+func (signing) SetStdin(io.Reader)  {}
+func (signing) SetStdout(io.Writer) {}
+func (signing) SetStderr(io.Writer) {}

@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy/settings"
+)
+
+func (e *exam) checkRepo(g *Group, repo string) {
+	if e.daemon == nil {
+		g.add(Warning, "start the daemon, and run lonca doctor again", "not checked, since there is no daemon")
+		return
+	}
+	status, set, err := e.readRepo(repo)
+	if err != nil {
+		g.fail(err, "see "+e.home.Log())
+		return
+	}
+	g.okf("your key is enrolled; the log has %s", text.Count(int(status.Head.Seq), "entry"))
+	change := "lonca policy set --repo " + repo + " "
+	if status.Frozen {
+		g.add(Warning, "lonca unfreeze --repo "+repo, "it is frozen, so nothing lands")
+	}
+	if len(status.NewDefaults) > 0 {
+		g.add(Warning, "lonca policy upgrade --repo "+repo, "Lonca now ships safer or better defaults for %s",
+			text.List(status.NewDefaults))
+	}
+	if len(status.Checks) == 0 {
+		g.add(Warning, change+"verification.test=COMMAND", "changes land untested")
+	} else {
+		g.okf("changes must pass: %s", text.List(status.Checks))
+	}
+	if set.Observation.Unobserved == settings.Allow {
+		g.add(Warning, change+"observation.unobserved=escalate",
+			"the changes of unobserved sessions land without a person")
+	}
+	for _, s := range status.Sessions {
+		if s.Ended == "" && s.Launch.Harness != "" && s.Level == "unobserved" {
+			g.add(Warning,
+				"start "+s.Launch.Harness+" in its workspace, after lonca harness setup "+s.Launch.Harness+" there",
+				"the hooks of session %s (%s) are not reporting", s.ID, s.Agent)
+		}
+	}
+}
+
+func (e *exam) readRepo(repo string) (wire.Status, *settings.Settings, error) {
+	c, err := client.ForPerson(e.home, repo)
+	if err != nil {
+		return wire.Status{}, nil, err
+	}
+	defer c.Close()
+	c.Start = false
+	status, err := client.Call(e.ctx, c, wire.GetStatus, wire.None{})
+	if err != nil {
+		return status, nil, err
+	}
+	policy, err := client.Call(e.ctx, c, wire.GetPolicy, wire.None{})
+	if err != nil {
+		return status, nil, err
+	}
+	set, err := settings.Parse(policy.Settings)
+	return status, set, err
+}

@@ -1,0 +1,127 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// source is a repository to import. It is read here, with the user's own Git
+// configuration and credentials, and the daemon gets only a pack.
+type source struct {
+	git   gitcmd.Git
+	stage wire.StageParams
+	// temp is the clone of a URL, and downloaded the directory that holds the dependencies.
+	temp, downloaded string
+	// root is that of its working tree, if it has one.
+	root         string
+	dependencies Dependencies
+}
+
+func openSource(ctx context.Context, from, branch string, progress func(string)) (_ *source, err error) {
+	s := &source{git: gitcmd.In(from)}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	if info, statErr := os.Stat(from); statErr != nil || !info.IsDir() {
+		if s.temp, err = os.MkdirTemp("", "lonca-import-"); err != nil {
+			return nil, err
+		}
+		progress("cloning " + from)
+		if _, err := gitcmd.In("").Run(ctx, "clone", "--quiet", "--bare", "--", from, s.temp); err != nil {
+			return nil, fault.Failf("%w", err).Hintf("give --import a Git repository's directory or URL")
+		}
+		s.git = gitcmd.In(s.temp)
+	}
+	s.git = s.git.With("GIT_NO_REPLACE_OBJECTS=1")
+	switch about, err := s.git.Run(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format"); {
+	case err != nil:
+		return nil, fault.Failf("%w", err).Hintf("give --import a Git repository's directory or URL")
+	case strings.HasPrefix(about, "true"):
+		return nil, fault.Refusef("%s is a shallow clone, and Lonca imports the full history", from).
+			Hintf("run git fetch --unshallow there")
+	case !strings.HasSuffix(about, "sha1"):
+		return nil, fault.Refusef("%s does not use SHA-1 object names, the only kind that Lonca reads", from).
+			Hintf("copy it into a SHA-1 repository with git fast-export and git fast-import")
+	}
+	return s, s.read(ctx, branch)
+}
+
+func (s *source) read(ctx context.Context, branch string) error {
+	revision := "refs/heads/" + branch
+	if branch == "" {
+		current, _ := s.git.Run(ctx, "symbolic-ref", "--quiet", "HEAD") // a detached HEAD has no name
+		revision = "HEAD"
+		branch = strings.TrimPrefix(current, "refs/heads/")
+	}
+	s.stage.Branch = branch
+	tip, err := s.git.Run(ctx, "rev-parse", "--quiet", "--verify", revision+"^{commit}")
+	if err != nil {
+		return fault.Refusef("there is no commit at %s to import", revision).
+			Hintf("commit first, name another with --branch, or leave out --import")
+	}
+	if s.stage.Import, err = object.ParseID(tip); err != nil {
+		return err
+	}
+	tags, err := s.git.Run(ctx, "for-each-ref", "--merged", tip,
+		"--format=%(objectname) %(refname:strip=2)", "refs/tags")
+	s.stage.Tags = make(map[string]object.ID)
+	for line := range strings.Lines(tags) {
+		digits, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		id, parseErr := object.ParseID(digits)
+		s.stage.Tags[name] = id
+		err = errors.Join(err, parseErr)
+	}
+	if root, rootErr := s.git.Run(ctx, "rev-parse", "--show-toplevel"); rootErr == nil {
+		s.root = root
+		s.stage.Links = dependencyLinks(root)
+	}
+	return err
+}
+
+// dependencyLinks names the installed dependencies in a working tree, which checks have no network to fetch.
+func dependencyLinks(root string) []string {
+	var links []string
+	for _, name := range []string{"node_modules", ".venv", "venv"} {
+		if info, err := os.Stat(filepath.Join(root, name)); err == nil && info.IsDir() {
+			links = append(links, link(root, name))
+		}
+	}
+	return links
+}
+
+// link returns the element of verification.links for the directory name of root.
+func link(root, name string) string {
+	dir := filepath.Join(root, name)
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, home+"/") {
+		dir = "~" + strings.TrimPrefix(dir, home)
+	}
+	return name + "=" + dir
+}
+
+func (s *source) writePack(ctx context.Context, w io.Writer) error {
+	var tips bytes.Buffer
+	fmt.Fprintln(&tips, s.stage.Import)
+	for _, id := range s.stage.Tags {
+		fmt.Fprintln(&tips, id)
+	}
+	return s.git.Pipe(ctx, &tips, w, "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
+}
+
+// close removes the copies, of which a repository that was made has taken over the dependencies.
+func (s *source) close() {
+	_ = os.RemoveAll(s.temp) // both are only copies, and no name removes nothing
+	_ = os.RemoveAll(s.downloaded)
+}

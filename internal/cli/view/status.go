@@ -1,0 +1,103 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// Trunk says where trunk is and what guards it.
+func Trunk(s wire.Status) string {
+	at := "has no commits"
+	if !s.Trunk.IsZero() {
+		at = "is at " + s.Trunk.Short()
+	}
+	return fmt.Sprintf("%s %s; checks: %s", s.Branch, at, cmp.Or(strings.Join(s.Checks, ", "), "none"))
+}
+
+// Alerts returns whatever is wrong with the repository as a whole, the worst first.
+func Alerts(s wire.Status) Page {
+	var p Page
+	if s.Frozen {
+		p.Addf(Bad, "FROZEN: nothing lands until a person runs lonca unfreeze")
+	}
+	if i := slices.IndexFunc(s.Changes, func(c wire.Change) bool { return c.Stalled != "" }); i >= 0 {
+		p.Addf(Bad, "the queue cannot test changes: %s", s.Changes[i].Stalled)
+	}
+	for _, m := range s.Mirrors {
+		if !m.Failing.IsZero() {
+			p.Addf(Warning, "pushes to the mirror %s have failed for %s; lonca mirror list says why",
+				m.Name, Span(time.Since(m.Failing)))
+		}
+	}
+	if len(s.NewDefaults) > 0 {
+		p.Addf(Warning, "Lonca now ships safer or better defaults for %s; see them with lonca policy upgrade",
+			text.List(s.NewDefaults))
+	}
+	return p
+}
+
+// Level says how a session is watched, and whether it is tainted.
+func Level(s wire.Session) string {
+	if s.Tainted {
+		return s.Level + ", tainted"
+	}
+	return s.Level
+}
+
+// Scope lists what a session may change.
+func Scope(s wire.Session) string {
+	return strings.TrimSpace(strings.Join(s.Paths, " ") + " " + text.List(s.Symbols))
+}
+
+// Leased names a lease's symbol, with its mode unless that is the usual one.
+func Leased(l wire.Lease) string {
+	switch {
+	case l.Reserved:
+		return string(l.Symbol) + " (reserved)"
+	case l.Mode != "edit":
+		return fmt.Sprintf("%s (%s)", l.Symbol, l.Mode)
+	default:
+		return string(l.Symbol)
+	}
+}
+
+// Session returns a session and its entries, newest first.
+func Session(s wire.Session, entries []wire.Entry) Page {
+	p := Page{Linef(Strong, "session %s of %s", s.ID, s.Agent)}
+	p.field(Plain, "task", s.Task)
+	p.field(Plain, "brief", s.Brief)
+	p.field(Plain, "may change", Scope(s))
+	p.field(Plain, "level", s.Level)
+	p.field(Warning, "tainted by", s.Taint)
+	p.field(Plain, "last active", FromNow(s.Active))
+	p.field(Plain, "expires", FromNow(s.Expires))
+	p.heading("Latest entries")
+	for _, e := range slices.Backward(entries) {
+		p = append(p, Entry(e)...)
+	}
+	return p
+}
+
+// MirrorLag says how far behind a mirror is.
+func MirrorLag(m wire.Mirror) string {
+	lag := "not pushed to since the daemon started"
+	switch behind := text.Count(m.Behind, "entry"); {
+	case m.Pushed.IsZero():
+	case !m.Current:
+		lag = fmt.Sprintf("behind by %s, last pushed to %s", behind, FromNow(m.Pushed))
+	case m.Behind > 0:
+		lag = fmt.Sprintf("has trunk; %s of the log to follow", behind)
+	default:
+		lag = "up to date"
+	}
+	if !m.Failing.IsZero() {
+		return fmt.Sprintf("FAILING since %s; %s", FromNow(m.Failing), lag)
+	}
+	return lag
+}

@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/engine/outline"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// Changes returns the facts that a push would have if everything in the
+// working tree at root were committed. It leaves the repository as it is.
+func Changes(ctx context.Context, root string) (oplog.Facts, error) {
+	scratch, err := os.MkdirTemp("", "lonca-draft-")
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	defer os.RemoveAll(scratch)
+	git, err := inScratch(ctx, root, scratch)
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	base, err := forkPoint(ctx, git)
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	tree, err := snapshot(ctx, git)
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	objects, err := gitcmd.StartCatFile(ctx, git)
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	defer objects.Close()
+	outlines := outline.NewCache()
+	defer outlines.Close()
+	return proposal.Between(objects, outlines, base, tree)
+}
+
+// inScratch returns a Git that reads the repository at root, and writes its index and objects in scratch.
+func inScratch(ctx context.Context, root, scratch string) (gitcmd.Git, error) {
+	git := gitcmd.In(root)
+	paths, err := git.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects")
+	if err != nil {
+		return git, err
+	}
+	index, objects, _ := strings.Cut(paths, "\n")
+	if err := copyIndex(index, filepath.Join(scratch, "index")); err != nil {
+		return gitcmd.Git{}, err
+	}
+	if err := os.Mkdir(filepath.Join(scratch, "info"), 0o700); err != nil {
+		return gitcmd.Git{}, err
+	}
+	err = os.WriteFile(filepath.Join(scratch, "info", "alternates"), []byte(objects+"\n"), 0o600)
+	return git.With("GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_OBJECT_DIRECTORY="+scratch), err
+}
+
+// copyIndex keeps the index's time, by which Git knows which entries to distrust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// forkPoint returns the last commit that HEAD shares with trunk, and zero if there is no trunk yet.
+func forkPoint(ctx context.Context, git gitcmd.Git) (object.ID, error) {
+	for _, trunk := range []string{"refs/remotes/origin/HEAD", "@{upstream}"} {
+		if id, err := git.Run(ctx, "merge-base", "HEAD", trunk); err == nil {
+			return object.ParseID(id)
+		}
+	}
+	if _, err := git.Run(ctx, "config", "remote.origin.url"); err != nil {
+		return object.ID{}, fault.Failf("this repository has no origin to compare with").
+			Hintf("run it in a workspace or a clone")
+	}
+	return object.ID{}, nil
+}
+
+func snapshot(ctx context.Context, git gitcmd.Git) (object.ID, error) {
+	if _, err := git.Run(ctx, "add", "--all"); err != nil {
+		return object.ID{}, err
+	}
+	tree, err := git.Run(ctx, "write-tree")
+	if err != nil {
+		return object.ID{}, err
+	}
+	return object.ParseID(tree)
+}

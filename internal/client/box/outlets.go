@@ -1,0 +1,87 @@
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/splice"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/sandbox"
+)
+
+// proxyAddress is on the box's own loopback.
+const proxyAddress = "127.0.0.1:3128"
+
+// addOutlets gives the box its two ways out. They exist only inside it, and
+// this process carries each connection to the daemon under the person's token.
+func (b *Box) addOutlets(ctx context.Context) (cleanUp func(), err error) {
+	socket := b.person.Home.PlainSocket()
+	proxy := proxyAddress
+	cleanUp = func() {}
+	if !sandbox.OwnNamespaces {
+		if proxy, err = freeAddress(); err != nil {
+			return nil, err
+		}
+		if b.Spec.Temp, err = os.MkdirTemp("/tmp", "lonca-box-"); err != nil {
+			return nil, err
+		}
+		socket = filepath.Join(b.Spec.Temp, "daemon.sock")
+		cleanUp = func() { _ = os.RemoveAll(b.Spec.Temp) }
+		(*variables)(&b.Spec.Env).
+			set(append(proxyEnv(proxy), "TMPDIR="+b.Spec.Temp, client.SocketVariable+"="+socket)...)
+	}
+	b.Spec.Outlets = []sandbox.Outlet{
+		{Network: "unix", Address: socket, Serve: func(conn net.Conn) { b.relay(ctx, conn, false) }},
+		{Network: "tcp", Address: proxy, Serve: func(conn net.Conn) { b.relay(ctx, conn, true) }},
+	}
+	return cleanUp, nil
+}
+
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+func (b *Box) relay(ctx context.Context, conn net.Conn, proxy bool) {
+	c, err := client.ForPerson(b.person.Home, b.person.Repo)
+	if err == nil {
+		c.Start = false // nothing that an agent does starts the daemon
+		_, err = client.Stream(ctx, c, wire.EnterBox, wire.EnterBoxParams{Session: b.Session, Proxy: proxy},
+			&client.Events{
+				Then: func(daemon *wire.Conn) error {
+					splice.Join(conn, conn, daemon.Conn, daemon.In)
+					return nil
+				},
+			})
+	}
+	if err != nil {
+		refuse(conn, proxy, err)
+	}
+}
+
+// refuse gives the reason in the protocol that the agent's program speaks.
+func refuse(conn net.Conn, proxy bool, cause error) {
+	_ = conn.SetDeadline(time.Now().Add(time.Second)) // a program that has gone needs no answer
+	var err error
+	if proxy {
+		_, err = fmt.Fprint(conn, "HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\n\r\n")
+		fault.Print(conn, "lonca", cause)
+	} else {
+		err = wire.Send(wire.NewConn(conn), wire.Frame{Error: fault.From(cause)})
+	}
+	// Closing with the request unread would reset the connection, and lose the answer.
+	if errors.Join(err, wire.NewConn(conn).CloseWrite()) == nil {
+		_, _ = io.Copy(io.Discard, conn)
+	}
+}

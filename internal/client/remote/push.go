@@ -1,0 +1,115 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/hook"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/oplog/pushopt"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/internal/wire/receivepack"
+)
+
+// list names trunk without saying where it is. Git refuses a push that it can
+// see is behind before a helper hears of it, and the gate would have merged it.
+func (h *Helper) list(ctx context.Context) error {
+	target, err := client.Call(ctx, h.Client, wire.GetPushTarget, wire.None{})
+	if err != nil {
+		return err
+	}
+	h.repo = target.Repo
+	list := fmt.Appendf(nil, "? refs/heads/%s\n", h.repo.Branch)
+	for ref, id := range target.Tags {
+		list = fmt.Appendf(list, "%s %s\n", id, ref)
+	}
+	_, err = h.Out.Write(append(list, '\n'))
+	return err
+}
+
+// pushBatch reads the rest of a batch of push commands, and answers each.
+func (h *Helper) pushBatch(ctx context.Context, spec string) error {
+	objects, err := h.objects()
+	if err != nil {
+		return err
+	}
+	var refs []wire.PushParams
+	more := true
+	for more {
+		p, err := h.parseSpec(objects, spec)
+		if err != nil {
+			return err
+		}
+		line, err := h.readLine()
+		if err != nil {
+			return err
+		}
+		refs = append(refs, p)
+		spec, more = strings.CutPrefix(line, "push ")
+	}
+	var reply []byte
+	for _, answer := range h.Report.Push(refs, func(p wire.PushParams) (wire.Pushed, error) {
+		return h.push(ctx, objects, p)
+	}) {
+		reply = appendAnswer(reply, answer)
+	}
+	_, err = h.Out.Write(append(reply, '\n'))
+	return err
+}
+
+// parseSpec reads "[+]SOURCE:REF".
+func (h *Helper) parseSpec(objects *gitcmd.CatFile, spec string) (p wire.PushParams, err error) {
+	spec, forced := strings.CutPrefix(spec, "+")
+	colon := strings.LastIndexByte(spec, ':')
+	p.Ref = spec[colon+1:]
+	p.Force = forced || h.force
+	if colon > 0 {
+		p.Commit, err = objects.Resolve(spec[:colon])
+	}
+	return p, err
+}
+
+func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushParams) (wire.Pushed, error) {
+	p.DryRun = h.dryRun
+	p.Options = h.pushOptions
+	options, err := pushopt.Parse(p.Options)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	var asked oplog.Op = &oplog.Propose{Commit: p.Commit, Stated: options.Stated}
+	if p.IsTag() {
+		asked = &oplog.Tag{Ref: p.Ref, Object: p.Commit}
+	}
+	if h.Client.IsPerson() {
+		p.Proof, err = h.Client.Sign(ctx, h.repo, asked)
+	} else {
+		err = hook.BeforePush(ctx, h.Client)
+	}
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	return send(ctx, h.Client, objects, p)
+}
+
+// send pushes one ref, with whichever objects the daemon asks for.
+func send(ctx context.Context, c *client.Client, objects *gitcmd.CatFile, p wire.PushParams) (wire.Pushed, error) {
+	return client.Stream(ctx, c, wire.Push, p, &client.Events{On: func(conn *wire.Conn, e *wire.Event) error {
+		return objects.Send(conn, e.Want)
+	}})
+}
+
+func appendAnswer(reply []byte, a receivepack.Answer) []byte {
+	switch {
+	case a.Refusal != "":
+		return fmt.Appendf(reply, "error %s %s\n", a.Ref, a.Refusal)
+	case a.UpToDate:
+		return fmt.Appendf(reply, "error %s up to date\n", a.Ref)
+	case a.Option != "":
+		return fmt.Appendf(reply, "ok %s\n%s\n", a.Ref, a.Option)
+	default:
+		return fmt.Appendf(reply, "ok %s\n", a.Ref)
+	}
+}

@@ -1,0 +1,126 @@
+// Package remote carries a push from Git to the daemon's socket: as the remote
+// helper for lonca::REPO, and as the hooks of a store. It decides nothing.
+package remote
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/internal/wire/receivepack"
+)
+
+// Helper is one conversation with Git.
+type Helper struct {
+	Client *client.Client
+	In     *bufio.Reader
+	// Out is to Git, and Report to the user.
+	Out    io.Writer
+	Report *receivepack.Reporter
+
+	repo    wire.Repo
+	objects func() (*gitcmd.CatFile, error)
+	// What Git's options have asked for.
+	dryRun, force bool
+	pushOptions   []string
+}
+
+// Run answers Git's commands until it has no more.
+func (h *Helper) Run(ctx context.Context) error {
+	h.Client.Progress = h.Report.Say
+	for {
+		line, err := h.readLine()
+		if line == "" || err != nil {
+			return err
+		}
+		switch verb, argument, _ := strings.Cut(line, " "); {
+		case verb == "capabilities":
+			fmt.Fprint(h.Out, "connect\npush\noption\n\n")
+		case verb == "option":
+			fmt.Fprintln(h.Out, h.option(argument))
+		case line == "connect git-upload-pack":
+			return h.fetch(ctx)
+		case line == "connect git-receive-pack":
+			// Falling back shows us each push as such. Git asks twice.
+			fmt.Fprintln(h.Out, "fallback")
+			h.startObjects(ctx)
+		case line == "list for-push":
+			err = h.list(ctx)
+		case verb == "push" && h.objects != nil:
+			err = h.pushBatch(ctx, argument)
+		default:
+			err = fault.Failf("a lonca:: remote does not support %q", line).
+				Hintf("it takes clone, fetch, pull and push")
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// startObjects starts git cat-file while the push is still being set up, since it needs a moment.
+func (h *Helper) startObjects(ctx context.Context) {
+	if h.objects == nil {
+		h.objects = sync.OnceValues(func() (*gitcmd.CatFile, error) { return gitcmd.StartCatFile(ctx, gitcmd.Git{}) })
+		go h.objects() //nolint:errcheck // whoever needs it gets the error
+	}
+}
+
+// readLine returns "" for an empty line and at the end.
+func (h *Helper) readLine() (string, error) {
+	line, err := h.In.ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		return "", nil
+	}
+	return strings.TrimSuffix(line, "\n"), err
+}
+
+func (h *Helper) option(setting string) string {
+	switch name, value, _ := strings.Cut(setting, " "); name {
+	case "dry-run":
+		h.dryRun = value == "true"
+	case "force", "cas":
+		h.force = value != "false"
+	case "atomic":
+		h.Report.Atomic = value == "true"
+	case "verbosity":
+		h.Report.Quiet = value == "0"
+	case "push-option":
+		h.pushOptions = append(h.pushOptions, unquote(value))
+	case "progress", "pushcert": // a person's push is signed in any case
+	default:
+		return "unsupported"
+	}
+	return "ok"
+}
+
+// unquote undoes Git's C quoting, which it applies only where needed.
+func unquote(value string) string {
+	if plain, err := strconv.Unquote(value); err == nil && strings.HasPrefix(value, `"`) {
+		return plain
+	}
+	return value
+}
+
+// fetch joins Git to upload-pack in the daemon.
+func (h *Helper) fetch(ctx context.Context) error {
+	_, err := client.Stream(ctx, h.Client, wire.Fetch, wire.None{}, &client.Events{Then: func(conn *wire.Conn) error {
+		fmt.Fprintln(h.Out)
+		go func() {
+			_, _ = io.Copy(conn, h.In) // upload-pack reports a request that breaks off
+			_ = conn.CloseWrite()
+		}()
+		_, err := io.Copy(h.Out, conn.In)
+		return err
+	}})
+	return err
+}

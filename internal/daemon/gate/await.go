@@ -1,0 +1,172 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+const resolveHint = "run git pull, resolve the conflict, commit, and push again"
+
+// await returns the outcome of a logged change: once it has one if wait is set, and otherwise as it stands.
+func (g *Gate) await(ctx context.Context, p Push, pushed wire.Pushed, wait bool) (wire.Pushed, error) {
+	change, frozen, err := g.settled(ctx, pushed.Change, wait && !p.DryRun, p.Progress)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	if change.Status == oplog.Failed && g.onTrunk(p.Commit) {
+		return wire.Pushed{Status: oplog.Landed, UpToDate: true}, nil // another change has brought it
+	}
+	pushed.Status = change.Status
+	pushed.Message, err = Outcome(g.DescribeChange(p.Caller, &change))
+	if frozen && change.Status.IsOpen() {
+		pushed.Message += "\nthe repository is frozen: nothing lands until a person runs lonca unfreeze"
+	}
+	return pushed, err
+}
+
+// AwaitChange returns a change once the queue has done with it, or cannot go on because the repository is frozen.
+func (g *Gate) AwaitChange(
+	ctx context.Context, c Caller, prefix oplog.ChangeID, progress func(string),
+) (wire.Change, error) {
+	found, err := g.Change(c, prefix)
+	if err != nil || found.Status != oplog.Queued {
+		return found, err
+	}
+	if _, _, err := g.settled(ctx, found.ID, true, progress); err != nil {
+		return wire.Change{}, err
+	}
+	return g.Change(c, found.ID)
+}
+
+// settled returns a change as it stands: if wait is set, once it is not queued or the repository is frozen.
+func (g *Gate) settled(
+	ctx context.Context, id oplog.ChangeID, wait bool, progress func(string),
+) (change policy.Change, frozen bool, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	reported := make(chan struct{})
+	go func() {
+		defer close(reported)
+		stop(rescue.Do(g.Log, func() error { return g.reportProgress(ctx, id, progress) }))
+	}()
+	forgotten := false
+	err = g.Ledger.Await(ctx, func(s *policy.State) bool {
+		forgotten = s.Changes[id] == nil
+		if !forgotten {
+			change = *s.Changes[id]
+		}
+		frozen = s.Incidents.Frozen
+		return forgotten || change.Status != oplog.Queued || !wait || frozen
+	})
+	stop(nil)
+	<-reported
+	if err == nil && forgotten {
+		change, err = g.recallChange(id)
+	}
+	if err == nil && change.Status.IsOpen() {
+		err = g.Ledger.Publish()
+	}
+	return change, frozen, err
+}
+
+// onTrunk reports whether commit is known to be in trunk's history.
+func (g *Gate) onTrunk(commit object.ID) bool {
+	var trunk object.ID
+	if g.Ledger.View(func(s *policy.State) { trunk = s.Trunk }) != nil {
+		return false
+	}
+	landed, err := g.HasLanded(trunk, commit)
+	return landed && err == nil
+}
+
+// reportProgress tells of the queue's work until ctx ends, or the queue cannot go on.
+func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report func(string)) error {
+	const poll, remind = 200 * time.Millisecond, 30 * time.Second
+	ticker := time.NewTicker(poll)
+	defer ticker.Stop()
+	var last string
+	var said time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		p := g.Queue.Progress(id)
+		if p.Fault != nil {
+			return fault.Failf("change %s stays queued, but cannot be tested now: %w", id, p.Fault).
+				Hintf("%s",
+					strings.TrimSpace(fault.From(p.Fault).Hint+
+						"\nit lands by itself once that is put right; push again to wait for it"))
+		}
+		line := fmt.Sprintf("change %s is queued", id)
+		if p.Check != "" {
+			line = fmt.Sprintf("change %s: running %s", id, p.Check)
+		}
+		if p.Batch > 1 {
+			line += " with " + text.Count(p.Batch-1, "other change")
+		}
+		if line != last || time.Since(said) > remind {
+			report(line)
+			last = line
+			said = time.Now()
+		}
+	}
+}
+
+// Outcome says where a change stands, for its author: as a message if it has
+// landed or still may, and otherwise as an error.
+func Outcome(c wire.Change) (string, error) {
+	refuse := func(format string, args ...any) *fault.Error {
+		return fault.Refusef("change %s %s", c.ID, fmt.Sprintf(format, args...)).WithCode(string(c.Status))
+	}
+	switch c.Status {
+	case oplog.Landed:
+		tested := "no checks are configured for it"
+		if c.Tested != nil {
+			tested = "its checks passed"
+		}
+		return fmt.Sprintf("change %s landed as %s; %s", c.ID, c.Landed.Short(), tested), nil
+	case oplog.Queued:
+		return fmt.Sprintf("change %s is queued and has not landed yet; follow it with lonca status", c.ID), nil
+	case oplog.Waiting:
+		return fmt.Sprintf("change %s has NOT landed: it is waiting for a person's approval%s\n"+
+			"a person runs: lonca approve %s",
+			c.ID, listNotes(c.Notes), c.ID), nil
+	case oplog.Conflicted:
+		return "", refuse("conflicts: %s", text.Line(c.Detail)).Hintf(resolveHint)
+	case oplog.Failed:
+		if c.Tested == nil || c.Tested.Passed() {
+			return "", refuse("failed: %s", c.Detail).Hintf("run git pull, put right what is left, and push again")
+		}
+		return "", refuse("failed %s once merged onto trunk (exit %d):\n%s",
+			c.Tested.Name, c.Tested.Exit, checks.Excerpt(c.Detail)).
+			Hintf("run git pull and then: %s\nfix what fails, commit, and push again; "+
+				"lonca change %s has the whole output", text.Line(c.Tested.Command), c.ID)
+	case oplog.Rejected:
+		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
+	case oplog.Replaced:
+		return "", refuse("was replaced by a later push of its session").Hintf("follow that one with lonca status")
+	default:
+		return "", refuse("was %s%s", c.Status, listNotes(c.Notes)).Hintf("see where you stand with lonca status")
+	}
+}
+
+func listNotes(notes []wire.Note) string {
+	var list strings.Builder
+	for _, n := range notes {
+		list.WriteString("\n- " + n.Message)
+	}
+	return list.String()
+}

@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"slices"
+
+	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/daemon/history"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// Change returns the change whose ID starts with prefix, however long ago it ended.
+func (g *Gate) Change(c Caller, prefix oplog.ChangeID) (wire.Change, error) {
+	var change policy.Change
+	err := g.Ledger.View(func(s *policy.State) {
+		if held := s.Changes[prefix]; held != nil {
+			change = *held
+		}
+	})
+	if err == nil && change.ID == "" {
+		change, err = g.recallChange(prefix)
+	}
+	if err != nil {
+		return wire.Change{}, err
+	}
+	return g.DescribeChange(c, &change), nil
+}
+
+// recallChange reads from the log the change whose ID starts with prefix.
+func (g *Gate) recallChange(prefix oplog.ChangeID) (policy.Change, error) {
+	if err := g.History.Update(); err != nil {
+		return policy.Change{}, err
+	}
+	push, err := g.History.FindChange(prefix)
+	if err != nil {
+		return policy.Change{}, err
+	}
+	_, change, err := g.Recall(push)
+	return change, err
+}
+
+// DescribeChanges is DescribeChange for a list, in which each has only an excerpt of its output.
+func (g *Gate) DescribeChanges(c Caller, changes []policy.Change) []wire.Change {
+	described := make([]wire.Change, len(changes))
+	for i := range changes {
+		described[i] = g.DescribeChange(c, &changes[i])
+		described[i].Detail = checks.Excerpt(described[i].Detail)
+	}
+	return described
+}
+
+// DescribeChange takes a copy of a change, made in the sequencer.
+func (g *Gate) DescribeChange(c Caller, change *policy.Change) wire.Change {
+	d := wire.Change{
+		ChangeRef: change.ChangeRef, Status: change.Status, Time: change.Time.UTC(),
+		Session: change.Session, Agent: change.Agent, Person: change.Person, Task: change.Task,
+		Approvals: change.Decision.Approvals, Approvers: slices.Clone(change.Approvers),
+		Symbols: change.Outcome.Symbols, Landed: change.Outcome.Commit, EndedBy: change.Outcome.By,
+	}
+	if change.Status.IsOpen() {
+		progress := g.Queue.Progress(change.ID)
+		d.Symbols = change.Facts.Needs()
+		d.Lines = change.Facts.Lines()
+		d.Testing = progress.Check
+		d.TestingSince = progress.Since
+		d.Batch = progress.Batch
+		if progress.Fault != nil {
+			d.Stalled = progress.Fault.Error()
+		}
+	}
+	if change.Status == oplog.Waiting || change.Status == oplog.Refused {
+		d.Reasons = change.Decision.Reasons
+		if c.Owns(change.Session) {
+			d.Notes = g.RenderNotes(c, g.Ledger.Notes(change.Decided, change.Decision))
+		}
+	}
+	detail := change.Outcome.Detail
+	// A run on a batch that failed may be another change's doing, and its output is not this author's to read.
+	if tested := change.Tested; tested.Seq != 0 && (tested.Run.Passed() || tested.Alone) {
+		d.Tested = &tested.Run
+		if detail.Seq == 0 && !tested.Run.Passed() {
+			detail = oplog.Private{Seq: tested.Seq, Digest: tested.Run.Output}
+		}
+	}
+	if c.Owns(change.Session) {
+		d.Detail = g.Ledger.Text(detail)
+	}
+	return d
+}
+
+// Recall returns what the log says of a push, and its change as it stands.
+func (g *Gate) Recall(push history.Push) (history.Life, policy.Change, error) {
+	var change policy.Change
+	err := g.Ledger.View(func(s *policy.State) {
+		if held := s.Changes[push.ID]; held != nil {
+			change = *held
+		}
+	})
+	if err == nil {
+		err = g.History.Update()
+	}
+	if err != nil {
+		return history.Life{}, change, err
+	}
+	life, err := g.History.Life(push)
+	if err == nil && change.ID == "" {
+		change, err = g.History.Recall(life)
+	}
+	return life, change, err
+}

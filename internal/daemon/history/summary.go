@@ -1,0 +1,140 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// reader returns a private payload of an entry, or "" if whoever is asking may not see it.
+type reader = func(oplog.Digest) string
+
+// Summary says in a line what the operation asked for.
+func (r Record) Summary(read reader) string {
+	const maxSummary = 400
+	for _, summarise := range []func(reader) string{
+		r.changeSummary, r.toolSummary, r.leaseSummary, r.sessionSummary, r.repoSummary,
+	} {
+		if summary := summarise(read); summary != "" {
+			return text.Line(fmt.Sprintf("%.*s", maxSummary, summary))
+		}
+	}
+	return text.Line(fmt.Sprintf("%.*s", maxSummary, plainSummary(r.Op)))
+}
+
+func (r Record) changeSummary(read reader) string {
+	names := make([]string, len(r.Pushes))
+	for i, p := range r.Pushes {
+		names[i] = fmt.Sprintf("%s (%s)", p.ID, p.Author)
+	}
+	changes := cmp.Or(text.List(names), "no known change")
+	switch op := r.Op.(type) {
+	case *oplog.Propose:
+		touched := cmp.Or(text.List(op.Facts.Needs()), text.List(op.Facts.Paths()), "nothing")
+		return fmt.Sprintf("push %s: %s (%s)", r.Pushes[0].ID, touched, text.Count(op.Facts.Lines(), "line"))
+	case *oplog.Approve:
+		return "approve " + changes
+	case *oplog.Reject:
+		return "reject " + changes + after(": ", read(op.Reason))
+	case *oplog.Withdraw:
+		return "withdraw " + changes
+	case *oplog.Review:
+		return "decide " + changes + " again"
+	case *oplog.Check:
+		runs := make([]string, len(op.Runs))
+		for i, run := range op.Runs {
+			runs[i] = describeRun(run)
+		}
+		return text.List(runs) + " for " + changes
+	case *oplog.Land:
+		if len(op.Changes) == 1 {
+			return fmt.Sprintf("land %s as %s", changes, op.Changes[0].Commit.Short())
+		}
+		return "land " + changes
+	case *oplog.Fail:
+		return fmt.Sprintf("%s %s%s", changes, op.Status(), after(" in ", text.List(op.Symbols)))
+	}
+	return ""
+}
+
+func (r Record) repoSummary(read reader) string {
+	switch op := r.Op.(type) {
+	case *oplog.Genesis:
+		return fmt.Sprintf("create %s, with trunk %s", op.Name, op.Branch)
+	case *oplog.SetPolicy:
+		return "change the policy"
+	case *oplog.Login:
+		return "log in"
+	case *oplog.Expire:
+		return "end what has run out"
+	case *oplog.Enrol:
+		return "enrol " + op.Name
+	case *oplog.RotateKey:
+		return "replace their own key"
+	case *oplog.RevokePerson:
+		return "remove " + op.Name
+	case *oplog.SetRecovery:
+		return "set the recovery key"
+	case *oplog.RotateDaemonKey:
+		return "replace the daemon's key"
+	case *oplog.RecoverDaemonKey:
+		return "replace the daemon's lost key"
+	case *oplog.Freeze:
+		return "freeze" + after(": ", read(op.Reason))
+	case *oplog.Stray:
+		return fmt.Sprintf("put back %s, which was moved behind the daemon's back", op.Ref)
+	case *oplog.AddMirror:
+		return fmt.Sprintf("add the mirror %s, where trunk is %s", op.Name, op.Branch)
+	case *oplog.RemoveMirror:
+		return "remove the mirror " + op.Name
+	case *oplog.OverwriteMirror:
+		return "overwrite the mirror " + op.Name
+	case *oplog.Tag:
+		return fmt.Sprintf("tag %s as %s", op.Commit.Short(), strings.TrimPrefix(op.Ref, oplog.TagPrefix))
+	}
+	return ""
+}
+
+// plainSummary is an operation's kind and its fields, less the digests, which mean nothing to a reader.
+func plainSummary(op oplog.Op) string {
+	words := []string{string(op.Kind())}
+	encoded, _ := json.Marshal(op) // it was read from JSON
+	dec := json.NewDecoder(bytes.NewReader(encoded))
+	_, _ = dec.Token()
+	for dec.More() {
+		name, _ := dec.Token()
+		var value json.RawMessage
+		if dec.Decode(&value) != nil {
+			break
+		}
+		if json.Unmarshal(value, new(oplog.Digest)) != nil {
+			words = append(words, fmt.Sprintf("%s=%s", name, strings.ReplaceAll(string(value), `"`, "")))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// describeRun says how a check ended, as in "test passed in 1.2s".
+func describeRun(run oplog.Run) string {
+	outcome := "passed"
+	if run.TimedOut {
+		outcome = "timed out"
+	} else if !run.Passed() {
+		outcome = "failed"
+	}
+	return fmt.Sprintf("%s %s in %.1fs", run.Name, outcome, (time.Duration(run.Millis) * time.Millisecond).Seconds())
+}
+
+// after returns s behind prefix, or nothing if s is empty.
+func after(prefix, s string) string {
+	if s == "" {
+		return ""
+	}
+	return prefix + s
+}

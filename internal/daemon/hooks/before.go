@@ -1,0 +1,157 @@
+package hooks
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/daemon/hooks/toolcall"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+	"lonca.dev/lonca/policy/lease"
+	"lonca.dev/lonca/policy/settings"
+)
+
+// examine returns what the event's tool call does.
+func (h *hookCall) examine() (toolcall.Finding, error) {
+	found, err := h.site.Examine(h.probe, h.event)
+	if found.Taint == "" &&
+		slices.ContainsFunc(found.Visited, func(id oplog.SessionID) bool { return !h.gate.MayHear(h.caller, id) }) {
+		found.Taint = "tainted session"
+	}
+	return found, err
+}
+
+// before decides and logs a tool call. Nil lets it run.
+func (h *hookCall) before() error {
+	call := h.event.Call
+	found, err := h.examine()
+	if err != nil {
+		return err
+	}
+	op := &oplog.ToolCall{
+		Tool:    call.Tool,
+		Does:    string(call.Kind),
+		Taint:   found.Taint,
+		Secrets: h.findSecrets(found.Sent),
+	}
+	plans, err := h.planEdits(found.Edits)
+	if err != nil {
+		return err
+	}
+	for _, plan := range plans {
+		found.Edited = append(found.Edited, plan.file)
+		op.Leases = append(op.Leases, plan.needs...)
+	}
+	if found.Command != "" {
+		found.Command = string(h.gate.Scanner().Mask([]byte(found.Command)))
+	}
+	detail, err := json.Marshal(found.ToolDetail)
+	if err != nil {
+		return err
+	}
+	payload := oplog.NewPayload(detail)
+	op.Detail = payload.Digest()
+	if err := h.record(op, payload); err != nil {
+		return err
+	}
+	if call.Kind == settings.ToolShell || call.Kind == settings.ToolMCP || call.Kind == settings.ToolUnknown {
+		h.session.begin(call.ID, toolcall.FileTime(), found.Pushes)
+	}
+	for _, plan := range plans {
+		h.prepare(plan.file.Raw(), plan.after)
+	}
+	return nil
+}
+
+func (h *hookCall) findSecrets(sent []toolcall.Text) (found []oplog.Secret) {
+	const most = 20
+	if sent == nil {
+		return nil
+	}
+	scanner := h.gate.Scanner()
+	for _, t := range sent {
+		for _, secret := range scanner.Scan("", t.Data) {
+			// The evidence is public, and a path outside the repository is not.
+			if t.Name != "" && t.Name[0] != '/' {
+				secret.Path = oplog.PathOf(t.Name)
+			}
+			found = append(found, secret)
+		}
+	}
+	return found[:min(len(found), most)]
+}
+
+// editPlan is what an edit needs, and what it leaves if that is known.
+type editPlan struct {
+	file  oplog.Path
+	needs []oplog.Symbol
+	after []byte
+}
+
+// planEdits returns a plan for each edit to a file that can be pushed.
+func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, error) {
+	var plans []editPlan
+	for _, edit := range edits {
+		plan := editPlan{file: edit.File}
+		// An edit that does not fit will fail, or is made to fit in some way; its push then takes the leases.
+		if edit.Apply == nil {
+			plan.needs = []oplog.Symbol{oplog.Symbol(edit.File)}
+		} else if after, fits := edit.Apply(edit.Before); fits && (after != nil || edit.Before != nil) {
+			needs, err := toolcall.Needs(h.gate.Outlines, edit.File, edit.Before, after)
+			if err != nil {
+				return nil, err
+			}
+			plan.needs = needs
+			plan.after = after
+		}
+		plans = append(plans, plan)
+	}
+	// Asking Git costs more than all the rest, so it is asked only about files that would be refused.
+	contested := h.contested(plans)
+	if contested == nil {
+		return plans, nil
+	}
+	ignored, err := h.probe(wire.Probe{Ignored: contested})
+	return slices.DeleteFunc(plans, func(plan editPlan) bool { return slices.Contains(ignored.Paths, plan.file) }), err
+}
+
+// contested returns the files that are out of the session's scope, or in which another session holds what is needed.
+func (h *hookCall) contested(plans []editPlan) (files []oplog.Path) {
+	if plans == nil {
+		return nil
+	}
+	h.ledger.Peek(func(s *policy.State) {
+		for _, plan := range plans {
+			taken := slices.ContainsFunc(plan.needs, func(symbol oplog.Symbol) bool {
+				return len(s.Leases.Conflicts(&lease.Lease{
+					Symbol:  symbol,
+					Session: h.caller.Session,
+					Narrow:  symbol.Name() != "",
+				})) > 0
+			})
+			if session := s.Sessions[h.caller.Session]; taken || session != nil && !session.Reaches(plan.file) {
+				files = append(files, plan.file)
+			}
+		}
+	})
+	return files
+}
+
+// prepare outlines a version of a file while the model thinks, since the next edit or the push starts from it.
+func (h *hookCall) prepare(file string, content []byte) {
+	if len(content) == 0 || !h.session.preparing.TryLock() {
+		return
+	}
+	// The pause lets the answer go first.
+	time.AfterFunc(time.Millisecond, func() {
+		defer h.session.preparing.Unlock()
+		_ = rescue.Do(h.gate.Log, func() error { // the cache keeps either result
+			_, err := h.gate.Outlines.Outline(file, object.New(object.TypeBlob, content))
+			return err
+		})
+	})
+}

@@ -1,0 +1,91 @@
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/daemon/hooks/toolcall"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+func (h *hookCall) start() (wire.HookAnswer, error) {
+	if err := h.record(&oplog.HookStart{Harness: h.profile.Name}); err != nil {
+		return wire.HookAnswer{}, err
+	}
+	var brief string
+	h.ledger.Peek(func(s *policy.State) {
+		if session := s.Sessions[h.caller.Session]; session != nil {
+			brief = briefing(s.Name, session, h.site)
+		}
+	})
+	answer := h.profile.Proceed(h.event, brief)
+	answer.EnvFile = h.profile.EnvFileVar
+	return answer, nil
+}
+
+// briefing is all that an agent needs to know of Lonca.
+func briefing(repo string, session *policy.Session, site *toolcall.Site) string {
+	taint := "Web pages, network commands and other MCP servers taint the session: " +
+		"its changes then wait for a person, and it cannot touch critical paths."
+	if session.Observation.Tainted() {
+		taint = "The session is tainted: its changes wait for a person, and it cannot touch critical paths."
+	}
+	lines := []string{
+		fmt.Sprintf("You are %s, in session %s of the Lonca repository %s, which other agents are changing too.",
+			session.Agent, session.ID, repo),
+		fmt.Sprintf("Scope: you may change %s. Level: %s.",
+			cmp.Or(strings.Join(session.Capability.Paths, " "), "nothing"), session.Observation.Level),
+		fmt.Sprintf("Write only in %s. Temporary files go in scratch: %s.",
+			site.Root, strings.Join(site.Scratch, ", ")),
+		"Deliver with git commit and git push, with no branch: the push is merged, tested and landed, " +
+			"or says why not. git pull brings others' work.",
+		"Your edits lease what they touch. If another agent holds it, you are told who; work on something else.",
+		taint,
+	}
+	for i, line := range lines {
+		lines[i] = text.Line(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (h *hookCall) stop() (wire.HookAnswer, error) {
+	work, err := h.probe(wire.Probe{Work: true})
+	if err != nil {
+		return wire.HookAnswer{}, err
+	}
+	var trunk object.ID
+	delivered := work.Head.IsZero()
+	h.ledger.Peek(func(s *policy.State) {
+		if session := s.Sessions[h.caller.Session]; session != nil {
+			work.Paths = slices.DeleteFunc(work.Paths, func(file oplog.Path) bool {
+				return h.site.Configures(file) || !session.Reaches(file)
+			})
+			// What a person has rejected is not to be pushed again.
+			c := s.Changes[session.Change]
+			delivered = delivered || c != nil && c.Commit == work.Head &&
+				(c.Status.IsOpen() || c.Status == oplog.Landed || c.Status == oplog.Rejected)
+		}
+		trunk = s.Trunk
+	})
+	if !delivered {
+		if delivered, err = h.gate.HasLanded(trunk, work.Head); err != nil {
+			return wire.HookAnswer{}, err
+		}
+	}
+	err = h.record(&oplog.HookStop{Unpushed: !delivered || len(work.Paths) > 0})
+	if !fault.HasCode(err, policy.Unpushed) {
+		h.session.endAll()
+		return h.profile.Proceed(h.event, ""), err
+	}
+	if len(work.Paths) > 0 {
+		err = fmt.Errorf("%w: %s not committed", err, text.Line(text.List(work.Paths)))
+	}
+	return h.profile.SendBack(h.event, err), nil
+}

@@ -1,0 +1,56 @@
+package incident
+
+import (
+	"slices"
+
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// landedBy returns those of the changes that a step landed which are wanted, with no subjects yet.
+func landedBy(s ledger.Step, wanted func(*policy.Change) bool) []wire.Landed {
+	op, ok := s.Op.(*oplog.Land)
+	if !ok || s.Decision.Verdict != oplog.Allow {
+		return nil
+	}
+	var landed []wire.Landed
+	before := op.Onto
+	for _, l := range op.Changes {
+		if c := s.State.Changes[l.Change]; wanted(c) {
+			landed = append(landed, wire.Landed{ID: c.ID, Author: c.Agent + c.Person, Commit: l.Commit, Before: before})
+		}
+		before = l.Commit
+	}
+	return landed
+}
+
+// wholeIDs returns, in order and each once, the changes whose IDs start with the prefixes.
+func (svc *Service) wholeIDs(prefixes []oplog.ChangeID) ([]oplog.ChangeID, error) {
+	if err := svc.history.Update(); err != nil {
+		return nil, err
+	}
+	var ids []oplog.ChangeID
+	for _, prefix := range prefixes {
+		push, err := svc.history.FindChange(prefix)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, push.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
+
+func (svc *Service) addSubjects(landed []wire.Landed) error {
+	for i, l := range landed {
+		commit, err := object.ReadCommit(svc.store, l.Commit)
+		if err != nil {
+			return err
+		}
+		landed[i].Subject = commit.Subject()
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package incident
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/history"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// CallAttention runs the configured command when something needs a person.
+// Whatever still does when the daemon starts is announced again.
+func (svc *Service) CallAttention(ctx context.Context) {
+	// What arises within one period is announced together, and what passes within it not at all.
+	const period = time.Second
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	var announced []need
+	var since oplog.Seq
+	svc.ledger.Peek(func(s *policy.State) { since = s.Head.Seq })
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		var command string
+		var head oplog.Seq
+		svc.ledger.Peek(func(s *policy.State) { command, head = s.Policy.Settings.Attention.Command, s.Head.Seq })
+		if command == "" {
+			announced, since = nil, head
+			continue
+		}
+		needs, err := svc.needs(since, head)
+		if err != nil {
+			svc.gate.Log.Warn("look for what needs a person", "err", err)
+			continue
+		}
+		fresh := slices.DeleteFunc(slices.Clone(needs), func(n need) bool {
+			return slices.ContainsFunc(announced, func(old need) bool { return old.Kind == n.Kind && old.ID == n.ID })
+		})
+		announced, since = needs, head
+		if len(fresh) == 0 {
+			continue
+		}
+		if err := announce(ctx, svc.gate.Home, svc.gate.Name, command, fresh); err != nil {
+			svc.gate.Log.Warn("attention.command failed", "err", err)
+		}
+	}
+}
+
+// needs returns what needs a person now, and the incidents after the entry since, up to head.
+func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
+	// A mirror is tried again by itself, and most failures pass.
+	const mirrorPatience = 5 * time.Minute
+	status, err := svc.queries.Status(gate.Caller{Person: "anyone"}) // the command speaks to people
+	if err != nil {
+		return nil, err
+	}
+	var needs []need
+	for _, c := range status.Changes {
+		if c.Status == oplog.Waiting {
+			needs = append(needs, needForApproval(c))
+		}
+	}
+	if i := slices.IndexFunc(status.Changes, func(c wire.Change) bool { return c.Stalled != "" }); i >= 0 {
+		needs = append(needs, need{
+			Kind:    "stalled",
+			Message: "the queue cannot test changes",
+			Details: []string{status.Changes[i].Stalled},
+		})
+	}
+	for _, m := range status.Mirrors {
+		if !m.Failing.IsZero() && svc.gate.Clock().Sub(m.Failing) > mirrorPatience {
+			needs = append(needs, need{
+				Kind:    "mirror",
+				ID:      m.Name,
+				Message: fmt.Sprintf("pushes to the mirror %s keep failing", m.Name),
+			})
+		}
+	}
+	if since == head {
+		return needs, nil
+	}
+	incidents, err := svc.incidents(since, head)
+	return append(needs, incidents...), err
+}
+
+func needForApproval(c wire.Change) need {
+	n := need{
+		Kind:    "waiting",
+		ID:      string(c.ID),
+		Message: fmt.Sprintf("change %s by %s waits for approval", c.ID, c.Author()),
+	}
+	for _, note := range c.Notes {
+		n.Details = append(n.Details, note.Message)
+	}
+	return n
+}
+
+func (svc *Service) incidents(since, head oplog.Seq) ([]need, error) {
+	if err := svc.history.Update(); err != nil {
+		return nil, err
+	}
+	stray, err := svc.history.First(history.Query{
+		Keys:   []history.Key{history.OfKind(new(oplog.Stray).Kind())},
+		After:  since,
+		Before: head + 1,
+	})
+	if err != nil || stray.Entry == nil {
+		return nil, err
+	}
+	return []need{{
+		Kind: "stray", ID: fmt.Sprint("@", stray.Seq),
+		Message: fmt.Sprintf("a ref was moved behind the daemon's back and has been put back, in entry %d", stray.Seq),
+	}}, nil
+}

@@ -1,0 +1,156 @@
+package incident
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/quarantine"
+	"lonca.dev/lonca/internal/daemon/query/patch"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// PlanRevert works out the commit that undoes landed changes, and logs nothing.
+func (svc *Service) PlanRevert(ctx context.Context, c gate.Caller, p wire.RevertParams) (wire.RevertPlan, error) {
+	reversal, err := svc.findLanded(ctx, p)
+	if err != nil {
+		return wire.RevertPlan{}, err
+	}
+	objects := object.NewOverlay(svc.store)
+	plan, err := svc.reverse(objects, c.Person, reversal)
+	if err != nil || plan.Commit.IsZero() {
+		return plan, err
+	}
+	history, err := proposal.ReadHistory(objects, plan.Commit, func(id object.ID) (bool, error) {
+		return id == plan.Onto, nil
+	})
+	if err != nil {
+		return wire.RevertPlan{}, err
+	}
+	facts, err := proposal.Derive(objects, svc.gate.Outlines, history, nil)
+	if err != nil {
+		return wire.RevertPlan{}, err
+	}
+	trunk, err := object.TreeOf(objects, plan.Onto)
+	plan.Files = facts.Files
+	if err == nil {
+		plan.Patches, err = patch.Between(objects, trunk, history.Commits[0].Tree, false)
+	}
+	return plan, err
+}
+
+// Revert makes a plan's commit again, and pushes it under the person's signature.
+func (svc *Service) Revert(
+	ctx context.Context, c gate.Caller, p wire.SignedRevert, progress func(string),
+) (wire.Pushed, error) {
+	repo, err := svc.gate.Describe(c)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	objects := object.NewOverlay(svc.store)
+	plan, err := svc.reverse(objects, c.Person, p.Reversal)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	if plan.Commit.IsZero() {
+		return wire.Pushed{}, fault.Refusef("the revert changes nothing")
+	}
+	return svc.gate.Push(ctx, gate.Push{
+		PushParams: wire.PushParams{Ref: "refs/heads/" + repo.Branch, Commit: plan.Commit, Proof: p.Proof},
+		Caller:     c, Source: quarantine.Local{Reader: objects}, Progress: progress,
+	})
+}
+
+// findLanded reads the log, since the state forgets old changes and sessions.
+func (svc *Service) findLanded(ctx context.Context, p wire.RevertParams) (wire.Reversal, error) {
+	named, err := svc.wholeIDs(p.Changes)
+	if err != nil {
+		return wire.Reversal{}, err
+	}
+	blamed := func(s *policy.Session) bool { return s.ID == p.Session || s.Agent == p.Agent }
+	var landed []wire.Landed
+	state, err := svc.ledger.Replay(ctx, func(s ledger.Step) {
+		landed = append(landed, landedBy(s, func(c *policy.Change) bool {
+			return slices.Contains(named, c.ID) || s.State.Under(c.Session, blamed)
+		})...)
+	})
+	if err != nil {
+		return wire.Reversal{}, err
+	}
+	for _, id := range named {
+		if !slices.ContainsFunc(landed, func(l wire.Landed) bool { return l.ID == id }) {
+			return wire.Reversal{}, fault.Refusef("there is no landed change %q", id).WithCode("unknown_change").
+				Hintf("lonca log lists the changes; one that has not landed is ended with lonca reject")
+		}
+	}
+	if len(landed) == 0 {
+		return wire.Reversal{}, fault.Refusef("nothing has landed from %.80q", p.Agent+string(p.Session)).
+			Hintf("lonca log shows who has landed what")
+	}
+	slices.Reverse(landed)
+	return wire.Reversal{
+		Onto:    state.Trunk,
+		Time:    oplog.TimeOf(svc.gate.Clock()),
+		Changes: landed,
+	}, svc.addSubjects(landed)
+}
+
+// reverse writes the commit of a revert to objects. The plan keeps the changes that it undoes.
+func (svc *Service) reverse(objects *object.Overlay, person string, v wire.Reversal) (wire.RevertPlan, error) {
+	plan := wire.RevertPlan{Reversal: v, Files: []oplog.FileFact{}, Conflicts: []wire.RevertConflict{}}
+	plan.Changes = []wire.Landed{}
+	trunk, err := object.TreeOf(objects, v.Onto)
+	if err != nil {
+		return wire.RevertPlan{}, err
+	}
+	tree := trunk
+	for _, l := range v.Changes {
+		// Undoing is the merge of a change from what landed back to what was before.
+		trees, err := proposal.TreesOf(objects, l.Commit, l.Before, tree)
+		if err != nil {
+			return wire.RevertPlan{}, err
+		}
+		undone, err := proposal.Rebase(objects, svc.gate.Outlines, trees, &oplog.Merge{})
+		if conflict, ok := errors.AsType[*proposal.ConflictError](err); ok {
+			plan.Conflicts = append(plan.Conflicts, wire.RevertConflict{Landed: l, Symbols: conflict.Symbols})
+		} else if err != nil {
+			return wire.RevertPlan{}, fmt.Errorf("undo change %s: %w", l.ID, err)
+		} else if undone != tree {
+			tree = undone
+			plan.Changes = append(plan.Changes, l)
+		}
+	}
+	if tree != trunk {
+		author := object.Ident{Name: person, Email: person + "@people.lonca.invalid", Unix: v.Time.UTC().Unix()}
+		commit := object.Commit{
+			Tree:      tree,
+			Parents:   []object.ID{v.Onto},
+			Author:    author,
+			Committer: author,
+			Message:   revertMessage(plan.Changes),
+		}
+		plan.Commit = objects.Write(object.TypeCommit, commit.Bytes())
+	}
+	return plan, nil
+}
+
+func revertMessage(changes []wire.Landed) []byte {
+	message := fmt.Appendf(nil, "Revert %s\n\n", text.Count(len(changes), "change"))
+	if len(changes) == 1 {
+		message = fmt.Appendf(nil, "Revert \"%s\"\n\n", text.Line(changes[0].Subject))
+	}
+	for _, l := range changes {
+		message = fmt.Appendf(message, "This reverts commit %s (change %s by %s).\n",
+			l.Commit, text.Line(string(l.ID)), text.Line(l.Author))
+	}
+	return message
+}

@@ -1,0 +1,109 @@
+package incident
+
+import (
+	"context"
+	"slices"
+
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// redactionScope finds the entries whose private data a redaction covers.
+type redactionScope struct {
+	op *oplog.Redact
+	// at is the redaction's own entry. What its sessions do afterwards is not covered.
+	at oplog.Seq
+
+	entries map[oplog.Seq]bool
+	changes map[oplog.ChangeID]bool
+	landed  []wire.Landed
+	// unlanded are the pushes whose content the vault was given, and has not handed on to trunk.
+	unlanded map[oplog.ChangeID]keptPush
+	// unseen are the named sessions that the log has not shown so far.
+	unseen []oplog.SessionID
+}
+
+type keptPush struct {
+	author string
+	paths  []oplog.Path
+}
+
+func (svc *Service) scopeOf(
+	ctx context.Context, op *oplog.Redact, at oplog.Seq,
+) (*redactionScope, *policy.State, error) {
+	scope := &redactionScope{
+		op: op, at: at, unseen: slices.Clone(op.Sessions),
+		entries: make(map[oplog.Seq]bool), changes: make(map[oplog.ChangeID]bool), landed: []wire.Landed{},
+		unlanded: make(map[oplog.ChangeID]keptPush),
+	}
+	state, err := svc.ledger.Replay(ctx, scope.visit)
+	if err == nil {
+		scope.see(state)
+	}
+	return scope, state, err
+}
+
+func (scope *redactionScope) see(s *policy.State) {
+	scope.unseen = slices.DeleteFunc(scope.unseen, func(id oplog.SessionID) bool { return s.Sessions[id] != nil })
+}
+
+func (scope *redactionScope) visit(s ledger.Step) {
+	scope.see(s.State)
+	covered := s.Seq < scope.at && s.State.Redacts(scope.op, s.Seq, s.By.Session)
+	switch op := s.Op.(type) {
+	case *oplog.Propose:
+		id := oplog.ChangeAt(s.State.Head.Next(s.Line))
+		covered = covered || slices.Contains(scope.op.Changes, id)
+		if covered {
+			scope.changes[id] = true
+		}
+		if s.Decision.Verdict != oplog.Deny {
+			scope.unlanded[id] = keptPush{
+				string(s.By.Session) + s.By.Person, append(op.Facts.Paths(), op.Facts.Passing...),
+			}
+		}
+	// The output of a check, and the reason for a failure or a rejection, may quote the change.
+	case *oplog.Check:
+		covered = covered || slices.ContainsFunc(op.Changes, func(id oplog.ChangeID) bool { return scope.changes[id] })
+	case *oplog.Fail:
+		covered = covered || scope.changes[op.Change]
+	case *oplog.Reject:
+		covered = covered ||
+			slices.ContainsFunc(op.Changes, func(ref oplog.ChangeRef) bool { return scope.changes[ref.ID] })
+	}
+	if covered {
+		scope.entries[s.Seq] = true
+	}
+	scope.landed = append(scope.landed, landedBy(s, func(c *policy.Change) bool {
+		if !scope.changes[c.ID] {
+			delete(scope.unlanded, c.ID)
+		}
+		return scope.changes[c.ID]
+	})...)
+}
+
+// related returns the other unlanded pushes in which an author touched the same
+// files. A push brings every commit that has not landed, so they often hold the same content.
+func (scope *redactionScope) related() []oplog.ChangeID {
+	type touch struct {
+		author string
+		path   oplog.Path
+	}
+	touched := make(map[touch]bool)
+	for id := range scope.changes {
+		for _, path := range scope.unlanded[id].paths {
+			touched[touch{scope.unlanded[id].author, path}] = true
+		}
+	}
+	related := []oplog.ChangeID{}
+	for id, push := range scope.unlanded {
+		if !scope.changes[id] &&
+			slices.ContainsFunc(push.paths, func(path oplog.Path) bool { return touched[touch{push.author, path}] }) {
+			related = append(related, id)
+		}
+	}
+	slices.Sort(related)
+	return related
+}

@@ -1,0 +1,112 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/quarantine"
+	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// fetchDir is where a mirror's commits wait, outside the store, for a person to sign for them.
+func (svc *Service) fetchDir(m policy.Mirror) string { return filepath.Join(svc.dir, m.Name+".git") }
+
+// Fetch fetches a branch of a mirror, and tells what of it has not landed.
+func (svc *Service) Fetch(ctx context.Context, c gate.Caller, p wire.FetchMirrorParams) (wire.Fetched, error) {
+	m, err := svc.find(p.Name)
+	if err != nil {
+		return wire.Fetched{}, err
+	}
+	branch := cmp.Or(p.Branch, m.Branch)
+	if !oplog.ValidBranch(branch) {
+		return wire.Fetched{}, fault.Refusef("%.80q cannot be the name of a branch", branch)
+	}
+	repo, err := svc.gate.Describe(c)
+	if err != nil {
+		return wire.Fetched{}, err
+	}
+	svc.pulling.Lock()
+	defer svc.pulling.Unlock()
+	if err := svc.store.Borrow(svc.fetchDir(m), repo.Branch,
+		gitdir.Refs{"refs/heads/" + repo.Branch: repo.Trunk}); err != nil {
+		return wire.Fetched{}, err
+	}
+	link, err := svc.linkTo(m, gitcmd.Sealed(svc.fetchDir(m)))
+	fetched := wire.Fetched{Commits: []string{}}
+	if err == nil {
+		fetched.Commit, err = link.Fetch(ctx, branch)
+	}
+	if err != nil {
+		return wire.Fetched{}, fault.Failf("mirror %s: %w", m.Name, err).Hintf("%s", fault.From(err).Hint)
+	}
+	listed, err := link.Git.Run(ctx, "log", "--max-count=20", "--format=%h %an: %s",
+		fetched.Commit.String(), "--not", "--branches")
+	if listed == "" {
+		return fetched, err
+	}
+	fetched.Commits = strings.Split(listed, "\n")
+	if repo.Linear {
+		return wire.Fetched{}, fault.Refusef("with queue.history = \"linear\" the commits of %s would stay out of "+
+			"trunk's history, and the two would never meet again", m.Name).
+			Hintf("run lonca policy set queue.history=merge, pull, and set it back")
+	}
+	return fetched, err
+}
+
+// Pull proposes what Fetch brought, as the person's own push. Once
+// it lands, the mirror's commits are in trunk's history.
+func (svc *Service) Pull(
+	ctx context.Context, c gate.Caller, p wire.PullMirrorParams, progress func(string),
+) (wire.Pushed, error) {
+	m, err := svc.find(p.Name)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	repo, err := svc.gate.Describe(c)
+	if err != nil {
+		return wire.Pushed{}, err
+	}
+	svc.pulling.Lock()
+	fetched := gitdir.OpenObjects(svc.fetchDir(m))
+	release := sync.OnceFunc(func() {
+		defer svc.pulling.Unlock()
+		_ = fetched.Close()               // it only read
+		_ = os.RemoveAll(svc.fetchDir(m)) // the next fetch tries again
+	})
+	defer release()
+	pushed, err := svc.gate.Push(ctx, gate.Push{
+		PushParams: wire.PushParams{
+			Ref:    "refs/heads/" + repo.Branch,
+			Commit: p.Commit,
+			DryRun: p.DryRun,
+			Proof:  p.Proof,
+		},
+		Caller: c, Source: quarantine.Local{Reader: fetched}, Received: release, Progress: progress,
+	})
+	return pushed, explainPull(m, repo, err)
+}
+
+// explainPull replaces the hints that are meant for someone in a clone.
+func explainPull(m policy.Mirror, repo wire.Repo, err error) error {
+	switch {
+	case fault.HasCode(err, string(oplog.Conflicted)) || fault.HasCode(err, string(oplog.Failed)):
+		return fault.From(err).
+			Hintf("in a clone of lonca::%s, merge the mirror's branch with git pull --no-rebase URL BRANCH,\n"+
+				"put it right, commit, and git push", repo.Name)
+	case fault.HasCode(err, "no_change") || fault.HasCode(err, "unrelated_history") ||
+		fault.HasCode(err, "foreign_author"):
+		return fault.From(err).
+			Hintf("if they are on the branch that trunk goes to, lonca mirror push --force %s drops them", m.Name)
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+// Package patch writes the difference between two trees for a person to read.
+package patch
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/engine/merge"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// context is how many unchanged lines stand on each side of an edit.
+const context = 3
+
+// Between returns a patch for each file that differs between two trees.
+// Binary files get only a note, unless asText is set.
+func Between(r object.Reader, from, to object.ID, asText bool) ([]wire.Patch, error) {
+	deltas, err := object.Diff(r, from, to, object.MaxVisited)
+	if err != nil {
+		return nil, err
+	}
+	patches := make([]wire.Patch, len(deltas))
+	for i, d := range deltas {
+		before, err := content(r, d.Old)
+		if err != nil {
+			return nil, err
+		}
+		after, err := content(r, d.New)
+		if err != nil {
+			return nil, err
+		}
+		patches[i] = wire.Patch{Path: oplog.PathOf(d.Path), Note: note(d)}
+		patches[i].Binary = !asText && (bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0)
+		if !patches[i].Binary {
+			patches[i].Lines = Unified(before, after)
+		}
+	}
+	return patches, nil
+}
+
+func content(r object.Reader, n object.Node) ([]byte, error) {
+	switch {
+	case !n.Exists():
+		return nil, nil
+	case n.Mode == object.ModeSubmodule:
+		return fmt.Appendf(nil, "commit %s\n", n.ID), nil
+	default:
+		return object.Read(r, object.TypeBlob, n.ID)
+	}
+}
+
+func note(d object.Delta) string {
+	switch {
+	case !d.Old.Exists():
+		return "new " + kind(d.New)
+	case !d.New.Exists():
+		return "deleted " + kind(d.Old)
+	case d.Old.Mode != d.New.Mode:
+		return fmt.Sprintf("%s becomes %s", kind(d.Old), kind(d.New))
+	case d.New.IsRegular():
+		return ""
+	default:
+		return kind(d.New)
+	}
+}
+
+func kind(n object.Node) string {
+	switch n.Mode {
+	case object.ModeExecutable:
+		return "executable file"
+	case object.ModeSymlink:
+		return "symbolic link"
+	case object.ModeSubmodule:
+		return "submodule"
+	default:
+		return "file"
+	}
+}
+
+// Unified returns the lines of a unified diff, with control characters other than tabs spelled out.
+func Unified(before, after []byte) []string {
+	old := merge.SplitLines(before)
+	edited := merge.SplitLines(after)
+	var out []string
+	write := func(mark string, lines [][]byte) {
+		for _, line := range lines {
+			body, ended := strings.CutSuffix(string(line), "\n")
+			out = append(out, mark+text.Block(body))
+			if !ended {
+				out = append(out, `\ No newline at end of file`)
+			}
+		}
+	}
+	hunks := merge.Diff(old, edited)
+	for len(hunks) > 0 {
+		n := 1
+		for n < len(hunks) && hunks[n].OldFrom-hunks[n-1].OldTo <= 2*context {
+			n++
+		}
+		first, last := hunks[0], hunks[n-1]
+		lead := min(context, first.OldFrom)
+		trail := min(context, len(old)-last.OldTo)
+		out = append(out, fmt.Sprintf("@@ -%s +%s @@",
+			span(first.OldFrom-lead, last.OldTo+trail), span(first.NewFrom-lead, last.NewTo+trail)))
+		at := first.OldFrom - lead
+		for _, h := range hunks[:n] {
+			write(" ", old[at:h.OldFrom])
+			write("-", old[h.OldFrom:h.OldTo])
+			write("+", edited[h.NewFrom:h.NewTo])
+			at = h.OldTo
+		}
+		write(" ", old[at:at+trail])
+		hunks = hunks[n:]
+	}
+	return out
+}
+
+// span writes a half-open range of indexes as a hunk's heading does, where an empty one names the line before it.
+func span(from, to int) string {
+	if from == to {
+		return fmt.Sprintf("%d,0", from)
+	}
+	return fmt.Sprintf("%d,%d", from+1, to-from)
+}

@@ -1,0 +1,56 @@
+package query
+
+import (
+	"maps"
+	"slices"
+
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// Status returns the work in hand. It costs what it returns.
+func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
+	const latestEnded = 10
+	status := wire.Status{You: c.Session, Checks: []string{}}
+	var changes []policy.Change
+	var q quotations
+	var current *policy.Policy
+	err := svc.ledger.View(func(s *policy.State) {
+		status.Repo = s.Name
+		status.Genesis = s.Genesis
+		status.Head = s.Head
+		status.Branch = s.Branch
+		status.Trunk = s.Trunk
+		status.Checks = append(status.Checks, s.Policy.Settings.Verification.Names()...)
+		status.Frozen = s.Incidents.Frozen
+		current = s.Policy
+		status.Mirrors = svc.mirrors.Lag(c, s)
+		live := slices.DeleteFunc(slices.Collect(maps.Values(s.Sessions)),
+			func(s *policy.Session) bool { return s.Ended != "" })
+		status.Sessions = q.sessions(live)
+		status.Leases = q.leases(s, s.Leases.All())
+		status.Interests = q.interests(s, s.Coordination.Interests)
+		for _, id := range slices.Concat(s.Open, s.Ended[max(0, len(s.Ended)-latestEnded):]) {
+			changes = append(changes, *s.Changes[id])
+		}
+	})
+	if c.Person != "" {
+		status.NewDefaults = svc.newDefaults(current)
+	}
+	svc.fillIn(c, q)
+	status.Changes = svc.gate.DescribeChanges(c, changes)
+	return status, err
+}
+
+// Pending returns the changes that wait for people, oldest first.
+func (svc *Service) Pending(c gate.Caller) ([]wire.Change, error) {
+	var changes []policy.Change
+	err := svc.ledger.View(func(s *policy.State) {
+		for _, change := range s.OpenChanges(oplog.Waiting) {
+			changes = append(changes, *change)
+		}
+	})
+	return svc.gate.DescribeChanges(c, changes), err
+}

@@ -1,0 +1,157 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy"
+)
+
+// submit logs an operation of the daemon's, which it expects to be allowed.
+func (q *Queue) submit(r ledger.Request) error {
+	receipt, err := q.ledger.Submit(r)
+	if err == nil && receipt.Denied() {
+		return fmt.Errorf("%s was denied: %s", receipt.Op.Kind(), receipt.Notes[0].Message)
+	}
+	return err
+}
+
+// review has a queued change that could not land as things stand decided again.
+func (q *Queue) review(id oplog.ChangeID) error {
+	_, err := q.ledger.Submit(ledger.Request{
+		Op: &oplog.Review{Change: id},
+		Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+			if c := s.Changes[id]; c == nil || c.Status != oplog.Queued || s.Incidents.Frozen {
+				return errStale
+			}
+			return nil
+		},
+	})
+	return err
+}
+
+func (q *Queue) land(v view, links []*candidate) error {
+	var request ledger.Request
+	pushed := make([]object.Commit, len(links))
+	for i, link := range links {
+		var err error
+		if pushed[i], err = object.ReadCommit(object.NewOverlay(q.ledger.Store, link.objects...),
+			link.change.Commit); err != nil {
+			return err
+		}
+		request.Objects = append(request.Objects, link.objects...)
+	}
+	request.Prepare = func(r *ledger.Request, s *policy.State, now oplog.Time) error {
+		if s.Trunk != v.trunk || s.Policy.Settings != v.settings || s.Incidents.Frozen {
+			return errStale
+		}
+		op := &oplog.Land{Onto: s.Trunk}
+		trunk := s.Trunk
+		for i, link := range links {
+			change := s.Changes[link.change.ID]
+			if change == nil || !s.Cleared(change) || !slices.Equal(s.Shared(change), link.change.Shared) {
+				return errStale
+			}
+			credit := s.Credit(change)
+			commit := proposal.Landed(credit, pushed[i], trunk, link.tree, now)
+			op.Changes = append(op.Changes, oplog.Landing{
+				Change: change.ID,
+				Commit: commit.ID,
+				Tree:   link.tree,
+				Merge:  link.record,
+			})
+			r.Objects = append(r.Objects, commit)
+			trunk = commit.ID
+			if credit.Linear {
+				r.Keeps = append(r.Keeps, change.Commit)
+			}
+		}
+		r.Op = op
+		return nil
+	}
+	if err := q.submit(request); err != nil {
+		return err
+	}
+	for _, link := range links {
+		q.ledger.Store.Vault.Forget(link.change.Content) // it is in the Git directory now
+	}
+	if trust := q.trust[links[len(links)-1].tree]; trust != nil {
+		if err := trust(); err != nil {
+			q.log.Warn("keep build cache", "err", err)
+		}
+	}
+	clear(q.trust)
+	return nil
+}
+
+// fail ends a change that cannot be merged onto trunk.
+func (q *Queue) fail(c *candidate, trunk object.ID) error {
+	detail := oplog.NewPayload([]byte(c.flaw.Error()))
+	op := &oplog.Fail{Change: c.change.ID, Cause: oplog.CauseContent, Detail: detail.Digest()}
+	if conflict, ok := errors.AsType[*proposal.ConflictError](c.flaw); ok {
+		const maxSymbols = 100
+		op.Cause = oplog.CauseConflict
+		op.Symbols = conflict.Symbols[:min(len(conflict.Symbols), maxSymbols)]
+		op.Merge = c.record
+	}
+	return q.submit(ledger.Request{
+		Op:       op,
+		Payloads: []oplog.Payload{detail},
+		Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+			if s.Trunk != trunk {
+				return errStale
+			}
+			return stillOpen(s, op.Change)
+		},
+	})
+}
+
+// eject ends a change that failed a check with no other change beside it.
+func (q *Queue) eject(id oplog.ChangeID, tree object.ID) error {
+	op := &oplog.Fail{Change: id, Cause: oplog.CauseCheck, Tree: tree}
+	return q.submit(ledger.Request{Op: op, Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+		return stillOpen(s, id)
+	}})
+}
+
+func stillOpen(s *policy.State, id oplog.ChangeID) error {
+	if c := s.Changes[id]; c == nil || !c.Status.IsOpen() {
+		return errStale
+	}
+	return nil
+}
+
+// DryMerge returns why change, whose objects are in pushed, does not merge
+// onto the commit trunk, or nil if it does. It changes nothing.
+func (q *Queue) DryMerge(pushed object.Reader, change Change, trunk object.ID) (flaw, err error) {
+	c, err := q.mergeAlone(pushed, change, trunk)
+	if err != nil {
+		return nil, err
+	}
+	return c.flaw, nil
+}
+
+// EndIfConflicted ends a waiting change at once if it does not merge, so that no one reviews what cannot land.
+func (q *Queue) EndIfConflicted(pushed object.Reader, change Change, trunk object.ID) error {
+	c, err := q.mergeAlone(pushed, change, trunk)
+	if err == nil && c.flaw != nil {
+		err = q.fail(c, trunk)
+	}
+	if errors.Is(err, errStale) {
+		return nil
+	}
+	return err
+}
+
+func (q *Queue) mergeAlone(pushed object.Reader, change Change, trunk object.ID) (*candidate, error) {
+	tree, err := object.TreeOf(pushed, trunk)
+	if err != nil {
+		return nil, err
+	}
+	return q.merge(object.NewOverlay(pushed), change, tree)
+}

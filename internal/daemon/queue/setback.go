@@ -1,0 +1,63 @@
+package queue
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy"
+)
+
+// setback is a fault that a change has met count times in a row. Nothing tells
+// a fault of the machine from one that only this change brings on. So the
+// change is not ended, and no other waits for it.
+type setback struct {
+	fault error
+	count int
+	// until is when it is tried again.
+	until time.Time
+}
+
+// attempt calls work on behalf of the change id, and reports whether that went
+// well. A fault or a panic sets the change back.
+func (q *Queue) attempt(id oplog.ChangeID, work func() error) bool {
+	const first, longest = 250 * time.Millisecond, 15 * time.Second
+	err := rescue.Do(q.log, work)
+	if err == nil || errors.Is(err, errStale) {
+		return err == nil
+	}
+	q.log.Warn("the queue will try again", "change", id, "err", err)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	count := q.setbacks[id].count
+	q.setbacks[id] = setback{fault: err, count: count + 1, until: time.Now().Add(min(first<<min(count, 8), longest))}
+	return false
+}
+
+// forgetSetbacks drops those of the changes that no longer have need of one.
+func (q *Queue) forgetSetbacks(over func(oplog.ChangeID) bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	maps.DeleteFunc(q.setbacks, func(id oplog.ChangeID, _ setback) bool { return over(id) })
+}
+
+// inTurn returns the changes that are not resting, in the order in which they
+// came or came back. One that comes back so disturbs no run that is under way.
+func (q *Queue) inTurn(changes []*policy.Change) []*policy.Change {
+	if len(q.setbacks) == 0 {
+		return changes
+	}
+	now := time.Now()
+	came := func(c *policy.Change) time.Time {
+		if s, ok := q.setbacks[c.ID]; ok {
+			return s.until
+		}
+		return c.Time.UTC()
+	}
+	changes = slices.DeleteFunc(changes, func(c *policy.Change) bool { return q.setbacks[c.ID].until.After(now) })
+	slices.SortStableFunc(changes, func(a, b *policy.Change) int { return came(a).Compare(came(b)) })
+	return changes
+}

@@ -1,0 +1,114 @@
+package secrets
+
+import (
+	"bytes"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// ScanPush returns the secrets that the commits of a push add, in their
+// files, the names of those, their messages and their headers.
+func (s *Scanner) ScanPush(objects *object.Overlay, h proposal.History) ([]oplog.Secret, error) {
+	if s.settings.Off {
+		return nil, nil
+	}
+	var found []oplog.Secret
+	scanned := make(map[object.Delta]bool)
+	for _, c := range slices.Backward(h.Commits) {
+		scan := commitScan{Scanner: s, objects: objects, commit: c}
+		if err := scan.run(scanned); err != nil {
+			return nil, err
+		}
+		for _, secret := range scan.found {
+			secret.Commit = c.ID
+			if !slices.ContainsFunc(found, func(f oplog.Secret) bool { return f.Fingerprint == secret.Fingerprint }) {
+				found = append(found, secret)
+			}
+			if len(found) == MaxFindings {
+				return found, nil
+			}
+		}
+	}
+	return found, nil
+}
+
+type commitScan struct {
+	*Scanner
+	objects *object.Overlay
+	commit  proposal.Pushed
+	deltas  []object.Delta
+	found   []oplog.Secret
+}
+
+func (c *commitScan) run(scanned map[object.Delta]bool) error {
+	raw, err := object.Read(c.objects, object.TypeCommit, c.commit.ID)
+	if err != nil {
+		return err
+	}
+	c.found = c.Scan("", c.commit.Message)
+	c.scanName("", withoutSignature(raw[:len(raw)-len(c.commit.Message)]))
+	if c.deltas, err = c.commit.Deltas(c.objects); err != nil {
+		return err
+	}
+	for _, d := range c.deltas {
+		if scanned[d] || len(c.found) >= MaxFindings {
+			continue
+		}
+		scanned[d] = true
+		if !d.Old.Exists() {
+			c.scanName(d.Path, []byte(d.Path))
+		}
+		// A blob that the push did not have to bring is in the history already.
+		if c.objects.Holds(d.New.ID) {
+			wasThere := func(value []byte) bool { return c.wasThere(d.Path, value) }
+			c.found = append(c.found, c.ScanEdit(d.Path, c.blob(d.Old), c.blob(d.New), wasThere)...)
+		}
+	}
+	return nil
+}
+
+// scanName looks at text that has no lines to speak of.
+func (c *commitScan) scanName(path string, name []byte) {
+	for _, secret := range c.Scan("", name) {
+		secret.Path = oplog.PathOf(string(c.Mask([]byte(path))))
+		secret.Line = 0
+		c.found = append(c.found, secret)
+	}
+}
+
+// withoutSignature drops the continued lines of a signed commit, whose base64 would match a rule now and then.
+func withoutSignature(headers []byte) []byte {
+	var kept []byte
+	signature := false
+	for line := range bytes.Lines(headers) {
+		signature = bytes.HasPrefix(line, []byte("gpgsig")) || signature && line[0] == ' '
+		if !signature {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
+}
+
+// wasThere reports whether the commit only moves a value from another file, or merges it in.
+func (c *commitScan) wasThere(path string, value []byte) bool {
+	in := func(node object.Node) bool { return holds(decode(c.blob(node)), value) }
+	return slices.ContainsFunc(c.deltas, func(d object.Delta) bool { return in(d.Old) }) ||
+		slices.ContainsFunc(c.commit.Parents, func(parent object.ID) bool {
+			tree, _ := object.TreeOf(c.objects, parent) // what cannot be read holds nothing
+			node, _ := object.NewIndex(c.objects, tree).File(path)
+			return in(node)
+		})
+}
+
+// blob returns nothing for an absent file or a submodule.
+func (c *commitScan) blob(node object.Node) []byte {
+	if !node.Exists() {
+		return nil
+	}
+	// The new blobs are in memory, and an unreadable old one excuses nothing.
+	data, _ := object.Read(c.objects, object.TypeBlob, node.ID)
+	return data
+}

@@ -1,0 +1,142 @@
+package merge_test
+
+import (
+	"bytes"
+	"testing"
+
+	"lonca.dev/lonca/internal/engine/merge"
+)
+
+func textsOf(versions [3]string) merge.Texts {
+	return merge.Texts{[]byte(versions[0]), []byte(versions[1]), []byte(versions[2])}
+}
+
+// Git conflicts on each of these, and a merge by symbol would give a wrong file.
+func TestDriverLeavesDoubtfulMerges(t *testing.T) {
+	for file, versions := range map[string][3]string{
+		"split_version.h": {
+			"#define V_MINOR 3\n#define V_PATCH 0\n", "#define V_MINOR 3\n#define V_PATCH 2\n",
+			"#define V_MINOR 4\n#define V_PATCH 0\n",
+		},
+		"Wildcard.java": {
+			"import a.*;\nclass A {\n  X x;\n}\n", "import a.X;\nclass A {\n  X x;\n}\n",
+			"import a.*;\nimport b.Z;\nclass A {\n  X x;\n  Y y;\n  Z z;\n}\n",
+		},
+		"stranded.ts": {
+			"import { a } from './x'\nlet z = a\n", "import { a } from './y'\nlet z = a\n",
+			"import { a, b } from './x'\nlet z = a + b\n",
+		},
+		"repeated.md": {
+			"## A\n\nText.\n", "## A\n\nText.\n\n## Forum\n\nAsk your questions in the forum.\n",
+			"## A\n\nText.\n\n## [Forum](f)\n\nAsk your questions in the forum.\n",
+		},
+	} {
+		for _, texts := range []merge.Texts{textsOf(versions), swapped(textsOf(versions))} {
+			if merged, clean := locally(file, texts); clean {
+				t.Errorf("%s merged to\n%s", file, merged)
+			}
+		}
+	}
+}
+
+func TestOneNameImportedFromTwoPlacesConflicts(t *testing.T) {
+	for file, versions := range map[string][3]string{
+		"a.ts": {"let z = 1\n", "import { a } from './x'\nlet z = 1\n", "import { a } from './y'\nlet z = 1\n"},
+		"moved.ts": {
+			"import { a } from './w'\nlet z = a\n", "import { a } from './x'\nlet z = a\n",
+			"import { a } from './y'\nlet z = a\n",
+		},
+		"a.go":   {"package a\n", "package a\n\nimport \"math/rand\"\n", "package a\n\nimport \"crypto/rand\"\n"},
+		"A.java": {"class A {}\n", "import x.List;\nclass A {}\n", "import y.List;\nclass A {}\n"},
+		"a.rs":   {"fn f() {}\n", "use std::io::Write;\nfn f() {}\n", "use std::fmt::{Debug, Write};\nfn f() {}\n"},
+		"a.php":  {"<?php\nclass A {}\n", "<?php\nuse X\\B;\nclass A {}\n", "<?php\nuse Y\\B;\nclass A {}\n"},
+	} {
+		_, conflicts := inQueue(t, file, textsOf(versions), unshared)
+		if merged, clean := locally(file, textsOf(versions)); clean || len(conflicts) == 0 {
+			t.Errorf("%s conflicts in %v, and locally gives\n%s", file, conflicts, merged)
+		}
+	}
+}
+
+func TestImportsThatDoNotClashMerge(t *testing.T) {
+	for file, versions := range map[string][3]string{
+		"effects.ts":  {"let z = 1\n", "import './x'\nlet z = 1\n", "import './y'\nlet z = 1\n"},
+		"Static.java": {"class A {}\n", "import static x.X.of;\nclass A {}\n", "import static y.Y.of;\nclass A {}\n"},
+		"majors.go":   {"package a\n", "package a\n\nimport \"x/a/v2\"\n", "package a\n\nimport \"x/b/v2\"\n"},
+		"self.rs":     {"fn f() {}\n", "use a::{self, A};\nfn f() {}\n", "use b::{self, B};\nfn f() {}\n"},
+		"scopes.rs": {
+			"mod a {\n    fn f() {}\n}\nmod b {\n    fn f() {}\n}\n",
+			"mod a {\n    use x::W;\n    fn f() {}\n}\nmod b {\n    fn f() {}\n}\n",
+			"mod a {\n    fn f() {}\n}\nmod b {\n    use y::W;\n    fn f() {}\n}\n",
+		},
+	} {
+		_, conflicts := inQueue(t, file, textsOf(versions), unshared)
+		if merged, clean := locally(file, textsOf(versions)); !clean || len(conflicts) > 0 {
+			t.Errorf("%s conflicts in %v, and locally gives\n%s", file, conflicts, merged)
+		}
+	}
+}
+
+func TestAnEntryDoesNotJoinAReleaseMadeMeanwhile(t *testing.T) {
+	const fixed = "\n\n### Fixed\n\n- The total of an empty cart\n- Rounding of the tax\n"
+	texts := textsOf([3]string{"## Unreleased" + fixed, "## 1.2.0" + fixed, "## Unreleased" + fixed + "- Coupons\n"})
+	if merged, conflicts := inQueue(t, "CHANGELOG.md", texts, unshared); len(conflicts) == 0 {
+		t.Errorf("merged to\n%s", merged)
+	}
+}
+
+// What Git merges, the driver gives the same bytes or a conflict.
+func TestDriverNeverRewritesWhatGitMerges(t *testing.T) {
+	for file, c := range map[string]struct {
+		was, added string
+		harmless   bool
+	}{
+		"a.cs": {"using A;\nusing B;\n", "using C;\n", true},
+		"a.rs": {"use a::A;\nuse b::B;\n", "use c::C;\n", false},
+		"a.c":  {"int a;\nint b;\n", "int c(void) { return 1; }\n", false},
+	} {
+		const rest = "\nstruct S {};\n"
+		texts := textsOf([3]string{c.was + rest, c.added + c.was + rest, c.was + c.added + rest})
+		byLine, _ := merge.Lines(texts)
+		merged, clean := locally(file, texts)
+		if clean != c.harmless || clean && !bytes.Equal(merged, byLine) ||
+			!clean && !bytes.Contains(merged, []byte("<<<<<<<")) {
+			t.Errorf("%s: clean is %v for\n%s", file, clean, merged)
+		}
+	}
+}
+
+func TestQueueWritesOnceAnImportAddedInTwoPlaces(t *testing.T) {
+	file := func(imports string) string { return "package a\n\nimport (\n" + imports + ")\n" }
+	const was, added = "\t\"a\"\n\t\"b\"\n\t\"c\"\n", "\t\"x\"\n"
+	texts := textsOf([3]string{file(was), file(added + was), file(was + added)})
+	if merged, _ := inQueue(t, "a.go", texts, unshared); string(merged) != file(added+was) {
+		t.Errorf("merged to\n%s", merged)
+	}
+	if marked, _ := locally("a.go", texts); string(marked) != file(added+was+"<<<<<<<\n=======\n"+added+">>>>>>>\n") {
+		t.Errorf("locally merged to\n%s", marked)
+	}
+}
+
+func TestAdditionsThatCannotStandTogether(t *testing.T) {
+	for _, c := range []struct {
+		file, was, ours, theirs string
+		conflicts               bool
+	}{
+		{"a.h", "#define A 0x1\n#define B 0x2\n", "#define C 0x4\n", "#define D 0x4 /* d */\n", true},
+		{"a.h", "#define A 0x1\n#define B 0x2\n", "#define C 0x4\n", "#define D 0x8\n", false},
+		{"a.go", "package a\n\nconst A = 1\nconst B = 2\n", "const C = 3 // see 7\n", "const D = 3\n", true},
+		{"a.go", "package a\n\nconst A = 5\nconst B = 2\n", "const C = 3\n", "const D = 3\n", false},
+		{"a.py", "class E(Enum):\n    A = 1\n    B = 2\n", "    C = 3\n", "    D = 3\n", true},
+		{"a.py", "class E(Enum):\n    A = auto()\n", "    C = auto()\n", "    D = auto()\n", true},
+		{"a.py", "A = 1\nB = 2\n", "C = 0\n", "D = 0\n", false},
+		{"a.yml", "a: 1\n", "env:\n  b: 2\n", "env:\n    c: 3\n", true},
+		{"a.yml", "a: 1\n", "env:\n  b: 2\n", "env:\n  c: 3\n", false},
+	} {
+		texts := textsOf([3]string{c.was, c.was + c.ours, c.was + c.theirs})
+		merged, conflicts := inQueue(t, c.file, texts, unshared)
+		if _, clean := locally(c.file, texts); clean == c.conflicts || len(conflicts) > 0 != c.conflicts {
+			t.Errorf("%q and %q: clean is %v, and the queue gives %q", c.ours, c.theirs, clean, merged)
+		}
+	}
+}

@@ -1,0 +1,272 @@
+// Package merge joins two edits of one file, by symbol and by line. It does no I/O.
+package merge
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+)
+
+// Outlines are a file's or a unit's base version, then ours, then theirs. A version that lacks the unit has nil.
+type Outlines [3]*symbols.Unit
+
+// any returns a version that exists, and a new one if it can.
+func (v Outlines) any() *symbols.Unit { return cmp.Or(v[ours], v[theirs], v[base]) }
+
+// name returns the name under which the unit was leased.
+func (v Outlines) name() string { return cmp.Or(v[base], v.any()).Name }
+
+// Cause is why a unit does not merge.
+type Cause uint8
+
+// The causes of conflict. From Duplicate on they are faults that a merge by line may not see.
+const (
+	// Edited means that both sides changed the unit's own text.
+	Edited Cause = iota
+	// Deleted means that one side changed what the other deleted.
+	Deleted
+	// Placed means that the order or layout of a list cannot be told.
+	Placed
+	// Duplicate means that both sides define one name, differently.
+	Duplicate
+	// Renumbered means that both sides add to an enumeration.
+	Renumbered
+	// Needed means that one side removes an import that the other begins to use.
+	Needed
+)
+
+// Conflict is a unit that does not merge. The file itself has no name.
+type Conflict struct {
+	Name  string
+	Cause Cause
+}
+
+// File merges the three versions of the named file. Edits to different units
+// never conflict, and edits to one do, unless shared accepts its name and they
+// are apart by line. The result is the same whichever side is ours.
+func File(file string, v Outlines, shared func(name string) bool) ([]byte, []Conflict) {
+	m := newMerger(survey(file, v), shared, ours)
+	merged, _ := m.unit(v)
+	if len(m.conflicts) > 0 {
+		return nil, m.conflicts
+	}
+	return merged.text, nil
+}
+
+// merger makes one pass over a file.
+type merger struct {
+	*hazards
+	shared func(name string) bool
+	// settler is nil in the queue.
+	settler *settler
+	// favoured is the version whose text stands where there is a conflict.
+	favoured  int
+	conflicts []Conflict
+	// imported holds what both sides import and has been written once.
+	imported map[string]bool
+	// overlapped is whether both sides wrote in one unit, other than an import. Arranged is
+	// whether it fell to the merge to order definitions, or imports that a side had reordered.
+	overlapped, arranged bool
+}
+
+func newMerger(h *hazards, shared func(string) bool, favoured int) *merger {
+	return &merger{hazards: h, shared: shared, favoured: favoured, imported: make(map[string]bool)}
+}
+
+// piece is a merged unit.
+type piece struct{ text, note []byte }
+
+// disputed stands for the base where a merge by line must find a conflict. No text file holds it.
+var disputed = piece{text: []byte{0}}
+
+// conflict records one, and returns the favoured version if that has the unit.
+func (m *merger) conflict(v Outlines, cause Cause) (piece, bool) {
+	m.conflicts = append(m.conflicts, Conflict{v.name(), cause})
+	switch u := v[m.favoured]; {
+	case m.favoured == base && cause != Edited:
+		return disputed, true
+	case u == nil:
+		return piece{}, false
+	default:
+		return piece{u.Text, u.Note}, true
+	}
+}
+
+// unit merges one unit, and reports whether anything is left of it.
+func (m *merger) unit(v Outlines) (piece, bool) {
+	if cause, found := m.hazard(v); found {
+		return m.conflict(v, cause)
+	}
+	u := v.any()
+	if u.Kind == symbols.Import && v.containers() {
+		return m.imports(v)
+	}
+	switch {
+	case v[base] == nil && m.importedAlready(u):
+		return piece{}, false
+	case v[base] == nil && (v[ours] == nil || v[theirs] == nil):
+		return piece{u.Text, u.Note}, true
+	case v[ours] == nil || v[theirs] == nil:
+		if !u.Identical(v[base]) && !m.settler.alike(u, v[base]) {
+			return m.conflict(v, Deleted)
+		}
+		return piece{}, false
+	case v[base] == nil:
+		return m.twins(v)
+	}
+	if v[ours].Identical(v[theirs]) && !v[ours].Identical(v[base]) {
+		m.overlap(v)
+	}
+	if taken := v.oneSided(); taken != nil && (!m.within(v) || !v.containers()) {
+		return piece{taken.Text, taken.Note}, true
+	}
+	if v[ours].Entries > v[base].Entries && v[theirs].Entries > v[base].Entries && !sameEntries(v[ours], v[theirs]) {
+		return m.conflict(v, Renumbered)
+	}
+	if v.containers() {
+		return m.container(v)
+	}
+	return piece{m.own(v, func(u *symbols.Unit) []byte { return u.Text }), m.note(v)}, true
+}
+
+// sameEntries reports whether two sides made the same additions to an enumeration, whatever else they did.
+func sameEntries(a, b *symbols.Unit) bool {
+	return a.Entries == b.Entries && (a.Identical(b) || len(a.Members) > 0 && a.SameText(b) &&
+		slices.EqualFunc(a.Members, b.Members, func(x, y symbols.Unit) bool { return x.Key == y.Key }))
+}
+
+// oneSided returns the version to take if the sides do not differ in two ways.
+func (v Outlines) oneSided() *symbols.Unit {
+	switch {
+	case v[ours].Identical(v[base]):
+		return v[theirs]
+	case v[theirs].Identical(v[base]), v[theirs].Identical(v[ours]):
+		return v[ours]
+	}
+	return nil
+}
+
+func (v Outlines) containers() bool {
+	return !slices.ContainsFunc(v[:], func(u *symbols.Unit) bool { return u != nil && !u.Is(symbols.Container) })
+}
+
+// twins merges a unit that both sides added.
+func (m *merger) twins(v Outlines) (piece, bool) {
+	switch o, t := v[ours], v[theirs]; {
+	case o.Identical(t):
+		m.overlap(v)
+		return piece{o.Text, o.Note}, true
+	case o.Kind == symbols.Import, m.settler.alike(o, t): // they differ in spelling only
+		m.overlap(v)
+		u := slices.MinFunc(v[ours:], byText)
+		return piece{u.Text, u.Note}, true
+	case joinable(o, t):
+		v[base] = emptied(o)
+		return m.container(v)
+	}
+	return m.conflict(v, Duplicate)
+}
+
+func (m *merger) overlap(v Outlines) { m.overlapped = m.overlapped || v.any().Kind != symbols.Import }
+
+func byText(a, b *symbols.Unit) int {
+	return cmp.Or(bytes.Compare(a.Text, b.Text), bytes.Compare(a.Note, b.Note))
+}
+
+// joinable reports whether two new containers of one name can be one with the members of both.
+func joinable(a, b *symbols.Unit) bool {
+	if !(Outlines{a, b}).containers() || !a.Is(symbols.Open) || !a.SameText(b) {
+		return false
+	}
+	// Where no bracket closes them, members that are indented differently are not in one list.
+	return len(a.Tail) > 0 || len(a.Members) == 0 || len(b.Members) == 0 ||
+		bytes.Equal(a.Members[0].LineStart(), b.Members[0].LineStart())
+}
+
+// emptied returns u without its members.
+func emptied(u *symbols.Unit) *symbols.Unit {
+	empty := *u
+	empty.Members = nil
+	empty.Text = slices.Concat(u.Head, u.Tail)
+	return &empty
+}
+
+// own merges one part of a unit's own text.
+func (m *merger) own(v Outlines, part func(*symbols.Unit) []byte) []byte {
+	t := Texts{part(v[base]), part(v[ours]), part(v[theirs])}
+	if text, ok := t.oneSided(); ok {
+		return text
+	}
+	if m.shared(v.name()) {
+		// The text stops short of its last line's end, which a merge by line must see.
+		ending := []byte(m.ending)
+		if joined, ok := joinLines(Texts{
+			slices.Concat(t[base], ending), slices.Concat(t[ours], ending), slices.Concat(t[theirs], ending),
+		}, m.settler); ok {
+			m.overlap(v)
+			return bytes.TrimSuffix(joined, ending)
+		}
+	}
+	m.conflicts = append(m.conflicts, Conflict{v.name(), Edited})
+	return t[m.favoured]
+}
+
+func (m *merger) note(v Outlines) []byte {
+	return m.own(v, func(u *symbols.Unit) []byte { return u.Note })
+}
+
+func (t Texts) oneSided() ([]byte, bool) {
+	if bytes.Equal(t[ours], t[base]) {
+		return t[theirs], true
+	}
+	return t[ours], bytes.Equal(t[theirs], t[base]) || bytes.Equal(t[theirs], t[ours])
+}
+
+// container merges a unit member by member.
+func (m *merger) container(v Outlines) (piece, bool) {
+	before := len(m.conflicts)
+	head := m.own(v, func(u *symbols.Unit) []byte { return u.Head })
+	tail := m.own(v, func(u *symbols.Unit) []byte { return u.Tail })
+	slots := m.members(v)
+	l := newLayout(v, slots, m.ending)
+	body, ok := l.render()
+	if len(m.conflicts) == before {
+		if len(slots) == 0 && v[base].Kind == symbols.Import {
+			return piece{}, false
+		}
+		if !ok || !l.holds(head) {
+			return m.conflict(v, Placed)
+		}
+	}
+	return piece{slices.Concat(head, body, tail), m.note(v)}, true
+}
+
+// imports merges a statement that imports a list of names, as a set.
+func (m *merger) imports(v Outlines) (piece, bool) {
+	o, t := v[ours], v[theirs]
+	switch {
+	case o == nil && t == nil:
+		return piece{}, false
+	case v[base] == nil && o != nil && t != nil:
+		// With the narrower statement as the base, the roomier one wins.
+		v[base] = emptied(slices.MinFunc(v[ours:], byRoom))
+	case v[base] == nil:
+		v[base] = emptied(v.any())
+	}
+	for side := ours; side <= theirs; side++ {
+		if v[side] == nil {
+			v[side] = emptied(v[base])
+		}
+	}
+	if taken := v.oneSided(); taken != nil && len(taken.Members) > 0 && !m.within(v) {
+		return piece{taken.Text, taken.Note}, true
+	}
+	return m.container(v)
+}
+
+// byRoom orders lists by how readily they take more members.
+func byRoom(a, b *symbols.Unit) int {
+	return cmp.Or(cmp.Compare(len(a.Head), len(b.Head)), cmp.Compare(len(a.Gap), len(b.Gap)), byText(a, b))
+}

@@ -1,0 +1,127 @@
+package merge
+
+import (
+	"bytes"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+)
+
+// settler resolves, for a local merge, those conflicts between lines of the
+// named file that have only one reading. A nil settler resolves none.
+type settler struct{ file string }
+
+// settle returns what a region that both sides changed becomes, if that is plain.
+func (s *settler) settle(was, a, b [][]byte) ([][]byte, bool) {
+	if s == nil {
+		return nil, false
+	}
+	before := s.read(was)
+	x := s.read(a)
+	y := s.read(b)
+	switch {
+	case sameLines(x.tokens, y.tokens):
+		return SplitLines(slices.MaxFunc([][]byte{x.text, y.text}, bySpace)), true
+	case sameLines(before.tokens, x.tokens):
+		return respace(b, was, a), true
+	case sameLines(before.tokens, y.tokens):
+		return respace(a, was, b), true
+	case y.includes(before, x):
+		return b, true
+	case x.includes(before, y):
+		return a, true
+	}
+	return interleave(was, a, b)
+}
+
+// alike reports whether two versions of a unit differ only in layout.
+func (s *settler) alike(a, b *symbols.Unit) bool {
+	return s != nil && sameLines(s.read([][]byte{a.Text, a.Note}).tokens, s.read([][]byte{b.Text, b.Note}).tokens)
+}
+
+// region is one version of some lines.
+type region struct {
+	text   []byte
+	tokens [][]byte
+}
+
+func (s *settler) read(lines [][]byte) region {
+	text := bytes.Join(lines, nil)
+	return region{text, symbols.Significant(s.file, text)}
+}
+
+// includes reports whether r holds the whole edit from was to less, and only adds to it.
+func (r region) includes(was, less region) bool {
+	from, via, to := was.tokens, less.tokens, r.tokens
+	// By tokens, a line that less deletes and r rewrites does not pass for deleted by both.
+	if len(via) == 0 || len(to) == 0 || !onTheWay(from, via, to) {
+		return false
+	}
+	// What both insert must not end up inside something that only r has, such as a condition.
+	if len(from) == 0 && !sameLines(via, to[:len(via)]) && !sameLines(via, to[len(to)-len(via):]) {
+		return false
+	}
+	return onTheWay(filledLines(was.text), filledLines(less.text), filledLines(r.text)) || sameHunks(from, via, to)
+}
+
+// onTheWay reports whether a shortest edit from one version to another passes through via.
+func onTheWay(from, via, to [][]byte) bool {
+	return distance(from, via)+distance(via, to) == distance(from, to)
+}
+
+func distance(a, b [][]byte) int {
+	n := 0
+	for _, h := range Diff(a, b) {
+		n += h.OldTo - h.OldFrom + h.NewTo - h.NewFrom
+	}
+	return n
+}
+
+// sameHunks reports whether every hunk of the edit from from to via is also one of the edit to to.
+func sameHunks(from, via, to [][]byte) bool {
+	made := make(map[[2]int][][]byte)
+	for _, h := range Diff(from, to) {
+		made[[2]int{h.OldFrom, h.OldTo}] = to[h.NewFrom:h.NewTo]
+	}
+	return !slices.ContainsFunc(Diff(from, via), func(h Hunk) bool {
+		put, ok := made[[2]int{h.OldFrom, h.OldTo}]
+		return !ok || !sameLines(put, via[h.NewFrom:h.NewTo])
+	})
+}
+
+// respace gives edited the layout that respaced gave the lines of was, as far as that can be told.
+func respace(edited, was, respaced [][]byte) [][]byte {
+	was = slices.DeleteFunc(slices.Clone(was), isBlank)
+	respaced = slices.DeleteFunc(slices.Clone(respaced), isBlank)
+	if len(was) == 0 ||
+		!slices.EqualFunc(was, respaced, func(a, b []byte) bool { return bytes.Equal(squeezed(a), squeezed(b)) }) {
+		return edited
+	}
+	lines := make(map[string][]byte)
+	indents := make(map[string][]byte)
+	for i, line := range was {
+		lines[string(line)] = respaced[i]
+		indents[string(indentOf(line))] = indentOf(respaced[i])
+	}
+	out := make([][]byte, len(edited))
+	for i, line := range edited {
+		text := bytes.TrimRight(line, "\r\n")
+		ending := line[len(text):]
+		if now := lineEnding(respaced[0]); len(ending) > 0 && now != lineEnding(was[0]) {
+			ending = []byte(now)
+		}
+		if same, untouched := lines[string(line)]; untouched {
+			text = bytes.TrimRight(same, "\r\n")
+		} else if indent, known := indents[string(indentOf(text))]; known && !isBlank(text) {
+			text = slices.Concat(indent, text[len(indentOf(text)):])
+		}
+		out[i] = slices.Concat(text, ending)
+	}
+	return out
+}
+
+func squeezed(line []byte) []byte { return bytes.Join(bytes.Fields(line), nil) }
+
+func isBlank(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 }
+
+func indentOf(line []byte) []byte { return line[:len(line)-len(bytes.TrimLeft(line, " \t"))] }

@@ -1,0 +1,115 @@
+package proposal
+
+import (
+	"container/heap"
+	"errors"
+
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// Ancestry is the set of commits reachable from some tips. It walks newest
+// first and only as far as a question needs. It is not safe for concurrent use.
+type Ancestry struct {
+	objects object.Reader
+	seen    map[object.ID]struct{}
+	unread  []object.ID
+	queue   commitQueue
+}
+
+// NewAncestry returns the history of tips.
+func NewAncestry(objects object.Reader, tips ...object.ID) *Ancestry {
+	a := &Ancestry{objects: objects, seen: make(map[object.ID]struct{})}
+	a.Add(tips...)
+	return a
+}
+
+// Add includes the history of more tips.
+func (a *Ancestry) Add(tips ...object.ID) {
+	for _, id := range tips {
+		if !id.IsZero() && !a.has(id) {
+			a.seen[id] = struct{}{}
+			a.unread = append(a.unread, id)
+		}
+	}
+}
+
+// Contains reports whether id is in the history. A no costs a walk of all of it, once.
+func (a *Ancestry) Contains(id object.ID) (bool, error) {
+	for !a.has(id) {
+		if more, err := a.step(); !more {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (a *Ancestry) has(id object.ID) bool {
+	_, ok := a.seen[id]
+	return ok
+}
+
+// step adds the parents of the newest commit whose parents are not in yet.
+func (a *Ancestry) step() (more bool, err error) {
+	for ; len(a.unread) > 0; a.unread = a.unread[1:] {
+		c, err := object.ReadCommit(a.objects, a.unread[0])
+		if err != nil {
+			return false, err
+		}
+		parents, err := a.parents(c)
+		if err != nil {
+			return false, err
+		}
+		heap.Push(&a.queue, queued{c.Committer.Unix, parents})
+	}
+	if len(a.queue) == 0 {
+		return false, nil
+	}
+	next := a.queue[0]
+	heap.Pop(&a.queue)
+	a.Add(next.parents...)
+	return true, nil
+}
+
+// parents counts the pushed commit among those of a landed one, also where
+// linear history leaves it off.
+func (a *Ancestry) parents(c object.Commit) ([]object.ID, error) {
+	if c.Committer.Email != oplog.DaemonEmail || len(c.Parents) > 1 {
+		return c.Parents, nil
+	}
+	for _, value := range c.Trailers(PushedTrailer) {
+		id, err := object.ParseID(value)
+		if err != nil {
+			continue
+		}
+		if _, err := a.objects.Read(id); err == nil {
+			c.Parents = append(c.Parents, id)
+		} else if !errors.Is(err, object.ErrMissing) { // imported history comes without them
+			return nil, err
+		}
+	}
+	return c.Parents, nil
+}
+
+type queued struct {
+	time    int64
+	parents []object.ID
+}
+
+// commitQueue is a heap with the newest commit on top.
+type commitQueue []queued
+
+func (q *commitQueue) Len() int           { return len(*q) }
+func (q *commitQueue) Less(i, j int) bool { return (*q)[i].time > (*q)[j].time }
+func (q *commitQueue) Swap(i, j int)      { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
+
+func (q *commitQueue) Push(x any) {
+	if c, ok := x.(queued); ok {
+		*q = append(*q, c)
+	}
+}
+
+func (q *commitQueue) Pop() any {
+	*q = (*q)[:len(*q)-1]
+	return nil
+}

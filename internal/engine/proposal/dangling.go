@@ -1,0 +1,198 @@
+package proposal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// Uses are checked unless a side changed more files than maxCheckedFiles, and for at most
+// maxCheckedNames names that one side removes and the other's new lines hold.
+const (
+	maxCheckedFiles = 1000
+	maxCheckedNames = 64
+)
+
+// side is the code that trunk or the change altered since their base.
+type side struct {
+	name  string
+	tree  object.ID
+	edits []edit
+	// words are those in and near its new lines.
+	words map[string]bool
+}
+
+type edit struct {
+	path          string
+	before, after object.Object
+	// removed is the part of before that holds every change.
+	removed []byte
+}
+
+// checkUses refuses a merge in which one side removes or renames a definition
+// and the other adds a use of it. It goes by names, so it speaks up only if the
+// remover's code has no other mention of the name.
+func (r rebaser) checkUses(t Trees, proposed []object.Delta) error {
+	var families []string
+	for _, d := range proposed {
+		if family := symbols.Family(d.Path); family != "" && !slices.Contains(families, family) {
+			families = append(families, family)
+		}
+	}
+	if len(families) == 0 || len(proposed) > maxCheckedFiles {
+		return nil
+	}
+	landed, err := object.Diff(r.objects, t.Base, t.Trunk, maxCheckedFiles)
+	if errors.Is(err, object.ErrTooLarge) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	trunk := &side{name: "trunk", tree: t.Trunk}
+	change := &side{name: "the change", tree: t.Pushed}
+	if err := trunk.read(r.objects, landed, families); err != nil {
+		return err
+	}
+	if err := change.read(r.objects, proposed, families); err != nil {
+		return err
+	}
+	if err := r.checkRemovals(trunk, change); err != nil {
+		return err
+	}
+	return r.checkRemovals(change, trunk)
+}
+
+func (s *side) read(r object.Reader, deltas []object.Delta, families []string) error {
+	s.words = make(map[string]bool)
+	for _, d := range deltas {
+		if !slices.Contains(families, symbols.Family(d.Path)) {
+			continue
+		}
+		blobs, err := readBlobs(r, d.Old, d.New)
+		if err != nil {
+			return err
+		}
+		if max(len(blobs[0].Data), len(blobs[1].Data)) > symbols.MaxBytes {
+			continue
+		}
+		removed, added := differingLines(blobs[0].Data, blobs[1].Data)
+		s.edits = append(s.edits, edit{d.Path, blobs[0], blobs[1], removed})
+		for word := range symbols.Words(added) {
+			if !s.words[string(word)] {
+				s.words[string(word)] = true
+			}
+		}
+	}
+	return nil
+}
+
+// differingLines strips the lines that two texts share at either end.
+func differingLines(a, b []byte) (restA, restB []byte) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	same = bytes.LastIndexByte(a[:same], '\n') + 1
+	a, b = a[same:], b[same:]
+	same = 0
+	for same < min(len(a), len(b)) && a[len(a)-1-same] == b[len(b)-1-same] {
+		same++
+	}
+	_, kept, _ := bytes.Cut(a[len(a)-same:], []byte("\n"))
+	return a[:len(a)-len(kept)], b[:len(b)-len(kept)]
+}
+
+func (r rebaser) checkRemovals(remover, user *side) error {
+	checked := 0
+	for _, e := range remover.edits {
+		for _, target := range r.removedNames(e, user.words) {
+			checked++
+			if checked > maxCheckedNames {
+				return nil
+			}
+			file := user.firstUse(target)
+			if file == "" {
+				continue
+			}
+			if survives, err := r.survives(remover, target); err != nil {
+				return err
+			} else if !survives {
+				symbol := oplog.PathOf(e.path).Symbol(target.Name)
+				why := fmt.Sprintf("%s removes or renames %s, and %s adds a use of it in %s",
+					remover.name, symbol, user.name, oplog.PathOf(file))
+				return &ConflictError{Symbols: []oplog.Symbol{symbol}, Why: why}
+			}
+		}
+	}
+	return nil
+}
+
+// removedNames returns the definitions among words of which e leaves no mention. It parses only if there may be one.
+func (r rebaser) removedNames(e edit, words map[string]bool) []symbols.Target {
+	gone := make(map[string]bool)
+	for word := range symbols.Words(e.removed) {
+		if words[string(word)] {
+			gone[string(word)] = true
+		}
+	}
+	if len(gone) > 0 {
+		for word := range symbols.CodeWords(e.path, e.after.Data) {
+			delete(gone, string(word))
+		}
+	}
+	if len(gone) == 0 {
+		return nil
+	}
+	root, err := r.parser.outline(e.path, e.before)
+	if err != nil {
+		return nil
+	}
+	var targets []symbols.Target
+	for u := range root.All() {
+		if u.Kind == symbols.Definition && gone[u.Ident] {
+			targets = append(targets, symbols.Target{File: e.path, Unit: u})
+		}
+	}
+	return targets
+}
+
+// firstUse returns a file in which s adds a use of target, unless it may have brought its own definition.
+func (s *side) firstUse(target symbols.Target) (file string) {
+	for _, e := range s.edits {
+		if symbols.Family(e.path) != symbols.Family(target.File) {
+			continue
+		}
+		uses, declares := symbols.Gains(e.path, e.before.Data, e.after.Data, target.Ident, target.Accepts(e.path))
+		if declares {
+			return ""
+		}
+		if uses && file == "" && target.Reaches(e.path, e.after.Data) {
+			file = e.path
+		}
+	}
+	return file
+}
+
+// survives reports whether the remover's tree still mentions target's name.
+func (r rebaser) survives(remover *side, target symbols.Target) (bool, error) {
+	found := false
+	s := search{
+		objects: r.objects,
+		family:  symbols.Family(target.File),
+		visit: func(file string, blob object.Object) error {
+			found = symbols.Mentioned(file, blob.Data, target.Ident)
+			if found {
+				return errEnough
+			}
+			return nil
+		},
+	}
+	err := s.around(remover.tree, target.File, target.InPackage())
+	return found, err
+}

@@ -1,0 +1,79 @@
+package proposal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// The trailers in which a commit's author lists symbols.
+const (
+	// ClaimTrailer says what the change touches.
+	ClaimTrailer = "Lonca-Claim"
+	// SignatureTrailer declares changes of signature.
+	SignatureTrailer = "Lonca-Signature"
+)
+
+// Derive computes the facts of a push that brings at least one commit. A
+// replay passes the blobs that the log says exhausted the parser.
+func Derive(r object.Reader, outliner Outliner, h History, unparsed []object.ID) (oplog.Facts, error) {
+	facts := oplog.Facts{Frontier: h.Frontier, Commits: len(h.Commits)}
+	var err error
+	if facts.Base, err = h.base(r); err != nil {
+		return oplog.Facts{}, err
+	}
+	p := &parser{outliner: outliner, unparsed: slices.Clone(unparsed)}
+	if err := addFiles(&facts, r, p, h.Commits[0].Tree, h.Trunk); err != nil {
+		return oplog.Facts{}, err
+	}
+	err = addHistory(&facts, r, h)
+	return facts, err
+}
+
+// addHistory adds what the commits do one by one, since they all enter history.
+func addHistory(facts *oplog.Facts, r object.Reader, h History) error {
+	passing := make(map[oplog.Path]bool)
+	emails := make(map[string]bool)
+	counted := make(map[object.ID]bool)
+	visited := 0
+	for _, c := range h.Commits {
+		facts.Bytes += int64(c.Size)
+		emails[oplog.Escape(c.Author.Email, "%")] = true
+		emails[oplog.Escape(c.Committer.Email, "%")] = true
+		for _, claim := range c.Trailers(ClaimTrailer) {
+			facts.Stated.Claim = append(facts.Stated.Claim, oplog.ParseSymbols(claim)...)
+		}
+		for _, declared := range c.Trailers(SignatureTrailer) {
+			facts.Stated.Signatures = append(facts.Stated.Signatures, oplog.ParseSymbols(declared)...)
+		}
+		deltas, err := c.Deltas(r)
+		if err != nil {
+			return err
+		}
+		visited += len(deltas)
+		if visited > object.MaxVisited {
+			return fmt.Errorf("%w: the commits change more than %d files in all", object.ErrTooLarge, object.MaxVisited)
+		}
+		for _, d := range deltas {
+			passing[oplog.PathOf(d.Path)] = true
+			if counted[d.New.ID] {
+				continue
+			}
+			blobs, err := readBlobs(r, d.New)
+			if err != nil {
+				return err
+			}
+			counted[d.New.ID] = true
+			facts.Bytes += int64(len(blobs[0].Data))
+		}
+	}
+	for _, path := range facts.Paths() {
+		delete(passing, path)
+	}
+	facts.Passing = slices.Sorted(maps.Keys(passing))
+	facts.Emails = slices.Sorted(maps.Keys(emails))
+	return nil
+}

@@ -1,0 +1,127 @@
+package proposal
+
+import (
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// MaxCommits is the most commits that one push may bring.
+const MaxCommits = 50_000
+
+// Pushed is one commit that a push brings.
+type Pushed struct {
+	ID object.ID
+	object.Commit
+	// Size is that of the commit object.
+	Size int
+}
+
+// History is the commits of a push, and where they meet what has landed.
+type History struct {
+	// Commits begins with the tip. It is empty if the tip has landed.
+	Commits  []Pushed
+	Frontier []object.ID
+	// Trunk is the commit whose renames the push follows, if any. The caller sets it.
+	Trunk object.ID
+}
+
+// ReadHistory walks from tip to the commits that landed reports.
+func ReadHistory(r object.Reader, tip object.ID, landed func(object.ID) (bool, error)) (History, error) {
+	var h History
+	seen := map[object.ID]bool{tip: true}
+	for next := []object.ID{tip}; len(next) > 0; next = next[1:] {
+		id := next[0]
+		if known, err := landed(id); err != nil {
+			return History{}, err
+		} else if known {
+			h.Frontier = append(h.Frontier, id)
+			continue
+		}
+		if len(h.Commits) == MaxCommits {
+			return History{}, fault.Refusef("the push brings more than %d commits", MaxCommits).
+				Hintf("push it in parts, or bring a whole history in with lonca init --import")
+		}
+		data, err := object.Read(r, object.TypeCommit, id)
+		if err != nil {
+			return History{}, err
+		}
+		c, err := object.ParseCommit(data)
+		if err != nil {
+			return History{}, fmt.Errorf("commit %s: %w", id.Short(), err)
+		}
+		h.Commits = append(h.Commits, Pushed{ID: id, Commit: c, Size: len(data)})
+		for _, parent := range c.Parents {
+			if !seen[parent] {
+				seen[parent] = true
+				next = append(next, parent)
+			}
+		}
+	}
+	return h, nil
+}
+
+// base returns the member of the frontier whose history holds all the others.
+func (h History) base(r object.Reader) (object.ID, error) {
+	const maxFrontier = 1000
+	switch n := len(h.Frontier); {
+	case n == 0:
+		return object.ID{}, nil
+	case n > maxFrontier:
+		return object.ID{}, fault.Refusef("the push merges more than %d landed commits", maxFrontier).Hintf("squash it")
+	}
+	// The walks take turns, so that the one that succeeds ends the others.
+	walks := make([]*Ancestry, len(h.Frontier))
+	for i, id := range h.Frontier {
+		walks[i] = NewAncestry(r, id)
+	}
+	walking := true
+	for walking {
+		walking = false
+		for i, walk := range walks {
+			if !slices.ContainsFunc(h.Frontier, func(id object.ID) bool { return !walk.has(id) }) {
+				return h.Frontier[i], nil
+			}
+			more, err := walk.step()
+			if err != nil {
+				return object.ID{}, err
+			}
+			walking = walking || more
+		}
+	}
+	return object.ID{}, fault.Refusef("the push builds on several landed commits, none of which contains the others").
+		Hintf("run git pull, then push again")
+}
+
+// Deltas returns the files that c changes: those that differ from every parent.
+func (c Pushed) Deltas(r object.Reader) ([]object.Delta, error) {
+	var first object.ID
+	if len(c.Parents) > 0 {
+		first = c.Parents[0]
+	}
+	from, err := object.TreeOf(r, first)
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := object.Diff(r, from, c.Tree, MaxFiles)
+	for i := 1; i < len(c.Parents) && err == nil; i++ {
+		deltas, err = differingFrom(r, c.Parents[i], c.Tree, deltas)
+	}
+	return deltas, err
+}
+
+// differingFrom keeps the deltas whose files also differ between parent and tree.
+func differingFrom(r object.Reader, parent, tree object.ID, deltas []object.Delta) ([]object.Delta, error) {
+	from, err := object.TreeOf(r, parent)
+	if err != nil {
+		return nil, err
+	}
+	others, err := object.Diff(r, from, tree, MaxFiles)
+	differs := make(map[string]bool, len(others))
+	for _, d := range others {
+		differs[d.Path] = true
+	}
+	return slices.DeleteFunc(deltas, func(d object.Delta) bool { return !differs[d.Path] }), err
+}

@@ -1,0 +1,241 @@
+package proposal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/engine/merge"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// ConflictError reports a change that cannot be merged onto a tree.
+type ConflictError struct {
+	Symbols []oplog.Symbol
+	// Why is set if the cause is other than an edit on both sides.
+	Why string
+}
+
+func (e *ConflictError) Error() string {
+	if e.Why != "" && len(e.Symbols) > 1 {
+		return e.Why + "; in conflict are " + text.List(e.Symbols)
+	}
+	if e.Why != "" {
+		return e.Why
+	}
+	return "trunk has also changed " + text.List(e.Symbols)
+}
+
+// Trees are the three sides of a merge. Base and Trunk are zero before the first commit.
+type Trees struct {
+	Base, Trunk, Pushed object.ID
+	// Files are the change's facts. It follows only the renames that they record,
+	// since its rights were judged by those paths.
+	Files []oplog.FileFact
+}
+
+// TreesOf returns the trees for merging the commits from base to pushed onto the tree trunk.
+func TreesOf(r object.Reader, base, pushed, trunk object.ID) (Trees, error) {
+	t := Trees{Trunk: trunk}
+	var err error
+	if t.Base, err = object.TreeOf(r, base); err != nil {
+		return Trees{}, err
+	}
+	t.Pushed, err = object.TreeOf(r, pushed)
+	return t, err
+}
+
+// Rebase merges a change onto trunk and returns the tree, having written the
+// new objects to o. It adds to record what a replay will need. A change that
+// does not merge gives a *ConflictError.
+func Rebase(o *object.Overlay, outliner Outliner, t Trees, record *oplog.Merge) (object.ID, error) {
+	deltas, err := object.Diff(o, t.Base, t.Pushed, MaxFiles)
+	if err != nil {
+		return object.ID{}, err
+	}
+	if t.Base != t.Trunk {
+		r := rebaser{o, &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)}, record.Shared}
+		deltas, err = r.merge(t, deltas)
+		if r.parser.fault != nil {
+			return object.ID{}, r.parser.fault
+		}
+		// A conflict is replayed too.
+		record.Unparsed = r.parser.unparsed
+		if err != nil {
+			return object.ID{}, err
+		}
+	}
+	tree, err := object.Patch(o, t.Trunk, deltas)
+	if clash, ok := errors.AsType[*object.ClashError](err); ok {
+		return object.ID{}, &ConflictError{
+			Symbols: []oplog.Symbol{oplog.PathOf(clash.Path).Symbol("")},
+			Why:     clash.Error(),
+		}
+	}
+	return tree, err
+}
+
+// versions are the three sides of what becomes of one path of trunk.
+type versions struct {
+	path                string
+	base, trunk, pushed object.Node
+}
+
+// lineUp finds trunk's side of each delta, across the renames of either side.
+func lineUp(r object.Reader, t Trees, deltas []object.Delta) ([]versions, error) {
+	followed := followedRenames(t.Files)
+	trunk := object.NewIndex(r, t.Trunk)
+	files := make([]versions, len(deltas))
+	byPath := make(map[string]*versions, len(deltas))
+	for i, d := range deltas {
+		path := cmp.Or(followed[d.Path], d.Path)
+		node, err := trunk.File(path)
+		if err != nil {
+			return nil, err
+		}
+		files[i] = versions{path, d.Old, node, d.New}
+		byPath[d.Path] = &files[i]
+	}
+	// What trunk did to a file that the change renames goes to the new name.
+	for _, f := range t.Files {
+		from := byPath[f.From.Raw()]
+		to := byPath[f.Path.Raw()]
+		switch {
+		case from == nil || to == nil:
+		case !from.trunk.Exists(): // trunk deleted it, or renamed it too
+			to.base = from.base
+		case from.trunk.IsRegular() && !to.trunk.Exists():
+			to.base = from.base
+			to.trunk = from.trunk
+			from.base = from.trunk
+		}
+	}
+	return files, nil
+}
+
+// followedRenames maps paths in a push to the names that trunk has given those files.
+func followedRenames(files []oplog.FileFact) map[string]string {
+	followed := make(map[string]string)
+	for _, f := range files {
+		if f.Was != "" {
+			followed[f.Was.Raw()] = f.Path.Raw()
+		}
+	}
+	return followed
+}
+
+type rebaser struct {
+	objects *object.Overlay
+	parser  *parser
+	shared  []oplog.Symbol
+}
+
+// merge returns what the change, whose own deltas are given, does to trunk.
+func (r rebaser) merge(t Trees, deltas []object.Delta) ([]object.Delta, error) {
+	files, err := lineUp(r.objects, t, deltas)
+	if err != nil {
+		return nil, err
+	}
+	var all ConflictError
+	merged := make([]object.Delta, len(files))
+	for i, f := range files {
+		merged[i].Path = f.path
+		merged[i].New, err = r.mergeFile(f)
+		if conflict, ok := errors.AsType[*ConflictError](err); ok {
+			all.Symbols = append(all.Symbols, conflict.Symbols...)
+			all.Why = cmp.Or(all.Why, conflict.Why)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(all.Symbols) > 0 {
+		return nil, &all
+	}
+	return merged, r.checkUses(t, deltas)
+}
+
+func (r rebaser) mergeFile(f versions) (object.Node, error) {
+	if f.trunk == f.base || f.trunk == f.pushed {
+		return f.pushed, nil
+	}
+	if !f.base.IsRegular() || !f.trunk.IsRegular() || !f.pushed.IsRegular() {
+		return object.Node{}, wholeFile(f.path)
+	}
+	merged := object.Node{Mode: f.mode(), ID: f.pushed.ID}
+	switch {
+	case f.trunk.ID == f.base.ID || f.trunk.ID == f.pushed.ID:
+		return merged, nil
+	case f.pushed.ID == f.base.ID:
+		merged.ID = f.trunk.ID
+		return merged, nil
+	}
+	blobs, err := readBlobs(r.objects, f.base, f.trunk, f.pushed)
+	if err != nil {
+		return object.Node{}, err
+	}
+	texts := merge.Texts{blobs[0].Data, blobs[1].Data, blobs[2].Data}
+	data, err := r.mergeText(f.path, blobs, texts)
+	if err != nil {
+		return object.Node{}, err
+	}
+	if merge.Account(texts, data) != nil {
+		return object.Node{}, wholeFile(f.path)
+	}
+	merged.ID = r.objects.Write(object.TypeBlob, data)
+	return merged, nil
+}
+
+func (f versions) mode() object.Mode {
+	if f.pushed.Mode == f.base.Mode {
+		return f.trunk.Mode
+	}
+	return f.pushed.Mode
+}
+
+func wholeFile(path string) *ConflictError {
+	return &ConflictError{Symbols: []oplog.Symbol{oplog.PathOf(path).Symbol("")}}
+}
+
+func (r rebaser) mergeText(file string, blobs []object.Object, texts merge.Texts) ([]byte, error) {
+	path := oplog.PathOf(file)
+	shared := func(name string) bool {
+		return slices.ContainsFunc(r.shared, func(s oplog.Symbol) bool { return s.Covers(path.Symbol(name)) })
+	}
+	roots, err := r.parser.outlines(file, blobs)
+	if err != nil {
+		if shared("") && isText(slices.Concat(texts[:]...)) {
+			if data, ok := merge.Lines(texts); ok {
+				return data, nil
+			}
+		}
+		return nil, wholeFile(file)
+	}
+	data, conflicts := merge.File(file, roots, shared)
+	if len(conflicts) == 0 {
+		return data, nil
+	}
+	var conflict ConflictError
+	for _, c := range conflicts {
+		symbol := path.Symbol(c.Name)
+		if n := len(conflict.Symbols); n == 0 || conflict.Symbols[n-1] != symbol {
+			conflict.Symbols = append(conflict.Symbols, symbol)
+		}
+		conflict.Why = cmp.Or(conflict.Why, explain(c.Cause, symbol))
+	}
+	return nil, &conflict
+}
+
+// explain words the causes that a pull would not make plain.
+func explain(cause merge.Cause, symbol oplog.Symbol) string {
+	switch cause {
+	case merge.Duplicate:
+		return fmt.Sprintf("trunk has also added %s", symbol)
+	case merge.Needed:
+		return fmt.Sprintf("one side removes the import %s and the other begins to use it", symbol)
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,163 @@
+package proposal
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+const (
+	// leastLikeness is the share of lines that a file keeps for it to be the same file.
+	leastLikeness = 0.5
+	// maxComparisons bounds the pairs of files that each rule for finding renames compares.
+	maxComparisons = 10_000
+)
+
+// findRenames maps the paths that deltas delete to those under which they add the files again.
+func findRenames(r object.Reader, deltas []object.Delta) (map[string]string, error) {
+	gone := slices.DeleteFunc(slices.Clone(deltas), func(d object.Delta) bool {
+		return d.New.Exists() ||
+			!d.Old.IsRegular()
+	})
+	come := slices.DeleteFunc(slices.Clone(deltas), func(d object.Delta) bool {
+		return d.Old.Exists() ||
+			!d.New.IsRegular()
+	})
+	if len(gone) == 0 || len(come) == 0 {
+		return nil, nil
+	}
+	f := renameFinder{
+		objects: r,
+		renamed: make(map[string]string),
+		taken:   make(map[string]bool),
+		bags:    make(map[object.ID]symbols.Bag),
+	}
+	type rule func(file string, blob object.ID) string
+	rules := []rule{
+		func(file string, blob object.ID) string { return blob.String() + path.Base(file) },
+		func(_ string, blob object.ID) string { return blob.String() },
+		func(file string, _ object.ID) string { return path.Base(file) },
+		func(file string, _ object.ID) string { return path.Ext(file) },
+	}
+	for _, key := range rules {
+		if err := f.pair(gone, come, key); err != nil {
+			return nil, err
+		}
+	}
+	return f.renamed, nil
+}
+
+type renameFinder struct {
+	objects object.Reader
+	renamed map[string]string
+	taken   map[string]bool
+	bags    map[object.ID]symbols.Bag
+}
+
+// pair renames, the most alike first, among the files left that have the same key.
+func (f *renameFinder) pair(gone, come []object.Delta, key func(string, object.ID) string) error {
+	byKey := make(map[string][]object.Delta)
+	for _, d := range come {
+		if !f.taken[d.Path] {
+			byKey[key(d.Path, d.New.ID)] = append(byKey[key(d.Path, d.New.ID)], d)
+		}
+	}
+	type candidate struct {
+		from, to string
+		likeness float64
+	}
+	var candidates []candidate
+	budget := maxComparisons + len(gone)
+	for _, from := range gone {
+		others := byKey[key(from.Path, from.Old.ID)]
+		if f.renamed[from.Path] != "" || len(others) > budget {
+			continue
+		}
+		budget -= len(others)
+		for _, to := range others {
+			likeness, err := f.likeness(from.Old.ID, to.New.ID)
+			if err != nil {
+				return err
+			}
+			candidates = append(candidates, candidate{from.Path, to.Path, likeness})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.likeness, a.likeness) })
+	for _, c := range candidates {
+		if c.likeness >= leastLikeness && f.renamed[c.from] == "" && !f.taken[c.to] {
+			f.renamed[c.from] = c.to
+			f.taken[c.to] = true
+		}
+	}
+	return nil
+}
+
+// likeness is zero for empty files, which say nothing of where they came from.
+func (f *renameFinder) likeness(a, b object.ID) (float64, error) {
+	for _, id := range []object.ID{a, b} {
+		if _, known := f.bags[id]; known {
+			continue
+		}
+		data, err := object.Read(f.objects, object.TypeBlob, id)
+		if err != nil {
+			return 0, err
+		}
+		f.bags[id] = symbols.NewBag(func(yield func([]byte) bool) {
+			for line := range bytes.Lines(data[:min(len(data), symbols.MaxBytes)]) {
+				line = bytes.TrimSpace(line)
+				if len(line) > 1 && !yield(line) {
+					return
+				}
+			}
+		})
+	}
+	return f.bags[a].Likeness(f.bags[b]), nil
+}
+
+// follow maps the files that deltas edit, and that trunk has renamed since the tree base, to their new paths.
+func follow(r object.Reader, base, trunk object.ID, deltas []object.Delta) (map[string]string, error) {
+	tree, err := object.TreeOf(r, trunk)
+	if err != nil {
+		return nil, err
+	}
+	files := object.NewIndex(r, tree)
+	var missing []string
+	for _, d := range deltas {
+		if !d.Old.IsRegular() || !d.New.IsRegular() {
+			continue
+		}
+		if node, err := files.File(d.Path); err != nil {
+			return nil, err
+		} else if !node.Exists() {
+			missing = append(missing, d.Path)
+		}
+	}
+	if len(missing) == 0 {
+		return nil, nil
+	}
+	landed, err := object.Diff(r, base, tree, MaxFiles)
+	if errors.Is(err, object.ErrTooLarge) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// All of trunk's deletions compete, so that a file does not follow another's rename.
+	renamed, err := findRenames(r, landed)
+	touched := make(map[string]bool, len(deltas))
+	for _, d := range deltas {
+		touched[d.Path] = true
+	}
+	followed := make(map[string]string)
+	for _, from := range missing {
+		if to := renamed[from]; to != "" && !touched[to] {
+			followed[from] = to
+		}
+	}
+	return followed, err
+}

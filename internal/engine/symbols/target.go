@@ -1,0 +1,81 @@
+package symbols
+
+import (
+	"bytes"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Target is a definition whose uses are looked for by name.
+type Target struct {
+	File string
+	*Unit
+}
+
+// owner returns the name of the type that t is reached through, if there is
+// one. A constructor is reached as its type is.
+func (t Target) owner() string {
+	name, _, _ := strings.Cut(t.Name, "(")
+	outer, _, _ := strings.Cut(name[:max(0, strings.LastIndexByte(name, '.'))], "<")
+	if owner := outer[strings.LastIndexByte(outer, '.')+1:]; t.Is(Member) && owner != t.Ident {
+		return owner
+	}
+	return ""
+}
+
+// InPackage reports whether t's name stands for it in its own directory and
+// nowhere else, as at the top of a Go package.
+func (t Target) InPackage() bool { return Family(t.File) == golang.family && t.owner() == "" }
+
+// PrivateTo reports whether only the directory of file can use t.
+func (t Target) PrivateTo(file string) bool {
+	first, _ := utf8.DecodeRuneInString(t.Ident)
+	return Family(t.File) == golang.family && !unicode.IsUpper(first) && path.Dir(file) == path.Dir(t.File)
+}
+
+// modules returns the names by which other files may know t's file.
+func (t Target) modules() (stem, dir string) {
+	return strings.TrimSuffix(path.Base(t.File), path.Ext(t.File)), path.Base(path.Dir(t.File))
+}
+
+// Reaches reports whether a file with the given text may know of t: it lies
+// beside t's file, or names that, its directory or t's type.
+func (t Target) Reaches(file string, text []byte) bool {
+	if path.Dir(file) == path.Dir(t.File) {
+		return true
+	}
+	stem, dir := t.modules()
+	names := func(name string) bool { return name != "" && bytes.Contains(text, []byte(name)) }
+	return !t.PrivateTo(t.File) && (dir == "." || names(stem) || names(dir) || names(t.owner()))
+}
+
+// Accepts returns a test of whether a mention in file is shaped like a use of t.
+func (t Target) Accepts(file string) func(Mention) bool {
+	stem, dir := t.modules()
+	member := t.owner() != ""
+	bare := Family(file) == ruby.family
+	return func(m Mention) bool {
+		switch {
+		case m.Declares, t.Signature != "" && !m.Called && !m.Qualified && !bare:
+			return false
+		case member:
+			return m.Qualified || file == t.File && languageOf(file).implicitReceiver
+		case m.Qualified:
+			return m.Qualifier == stem || m.Qualifier == dir || dir == "." && t.InPackage() && path.Dir(file) != "."
+		}
+		return !t.InPackage() || path.Dir(file) == path.Dir(t.File)
+	}
+}
+
+// UsedIn reports whether text, which is from file, has something shaped like a use of t.
+func (t Target) UsedIn(file string, text []byte) bool {
+	accepts := t.Accepts(file)
+	for m := range Mentions(file, text, t.Ident) {
+		if accepts(m) {
+			return true
+		}
+	}
+	return false
+}

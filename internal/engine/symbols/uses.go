@@ -1,0 +1,109 @@
+package symbols
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+)
+
+// Mention is a word in code, outside comments and strings.
+type Mention struct {
+	// Qualified is whether a dot or the like comes before it, and Qualifier the word before that, if any.
+	Qualified bool
+	Qualifier string
+	// Called is whether arguments follow.
+	Called bool
+	// Declares is whether it reads as a new name: of a variable, a parameter, a function or a key.
+	Declares bool
+}
+
+// CodeWords yields the words of text, which is from the given file, that
+// are outside comments and strings, with their offsets.
+func CodeWords(file string, text []byte) iter.Seq2[[]byte, int] {
+	return func(yield func([]byte, int) bool) {
+		lang := languageOf(file)
+		var end int
+		for at := 0; at < len(text) && lang != nil; at = end {
+			switch c := text[at]; {
+			case isWordByte(c):
+				end = wordEnd(text, at)
+				if !yield(text[at:end], at) {
+					return
+				}
+			case c == '"' || c == '\'' || c == '`':
+				end = stringEnd(text, at)
+			default:
+				end = max(at+1, commentEnd(text, at, lang.hashComments))
+			}
+		}
+	}
+}
+
+// Mentions yields each place where the code in text has the word.
+func Mentions(file string, text []byte, word string) iter.Seq[Mention] {
+	return func(yield func(Mention) bool) {
+		if !bytes.Contains(text, []byte(word)) {
+			return
+		}
+		for found, at := range CodeWords(file, text) {
+			if string(found) == word && !yield(mentionAt(text, at, at+len(word))) {
+				return
+			}
+		}
+	}
+}
+
+// Mentioned reports whether text has the word in its code.
+func Mentioned(file string, text []byte, word string) bool {
+	for range Mentions(file, text, word) {
+		return true
+	}
+	return false
+}
+
+var declaring = []string{
+	"var", "let", "const", "val", "def", "fn", "func", "fun", "function", "class", "struct", "type", "as", "for", "mut",
+}
+
+func mentionAt(text []byte, start, end int) Mention {
+	var m Mention
+	before := text[:trimEnd(text, 0, start)]
+	after := bytes.TrimLeft(text[end:], " \t")
+	for _, link := range []string{".", "::", "->"} {
+		if rest, ok := bytes.CutSuffix(text[:start], []byte(link)); ok {
+			m.Qualified = true
+			m.Qualifier = trailingWord(rest)
+		}
+	}
+	follows := func(s string) bool { return hasPrefixAt(after, 0, s) }
+	m.Called = follows("(") || follows("<") || follows("!(")
+	m.Declares = !m.Qualified && (slices.Contains(declaring, trailingWord(before)) ||
+		follows(":") && !follows("::") || follows("=") && !follows("=="))
+	return m
+}
+
+func trailingWord(text []byte) string {
+	start := len(text)
+	for start > 0 && isWordByte(text[start-1]) {
+		start--
+	}
+	return string(text[start:])
+}
+
+// Gains reports whether an edit adds mentions of word that accepts takes
+// for uses, and whether it adds declarations of it.
+func Gains(file string, before, after []byte, word string, accepts func(Mention) bool) (uses, declares bool) {
+	var used, declared int
+	count := func(text []byte, step int) {
+		for m := range Mentions(file, text, word) {
+			if m.Declares {
+				declared += step
+			} else if accepts(m) {
+				used += step
+			}
+		}
+	}
+	count(after, 1)
+	count(before, -1)
+	return used > 0, declared > 0
+}

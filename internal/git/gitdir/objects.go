@@ -1,0 +1,135 @@
+// Package gitdir reads the objects and refs of a Git directory, in process.
+//
+// It uses go-git's index and delta code and not its file store, which takes
+// one reader at a time, misses repacks, and maps a whole pack at its first read.
+package gitdir
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// Objects is an object.Reader that is safe for concurrent use and follows repacks.
+type Objects struct {
+	dir    string
+	recent recent[object.ID]
+	bases  recent[place]
+
+	mu sync.Mutex
+	// packs are by the name of their index. The map is replaced and never changed.
+	packs map[string]*pack
+}
+
+// OpenObjects reads the objects of the Git directory dir. Close it when done.
+func OpenObjects(dir string) *Objects { return &Objects{dir: filepath.Join(dir, "objects")} }
+
+// LoosePath returns where id is stored if it is in no pack.
+func (o *Objects) LoosePath(id object.ID) string {
+	name := id.String()
+	return filepath.Join(o.dir, name[:2], name[2:])
+}
+
+// Read implements object.Reader.
+func (o *Objects) Read(id object.ID) (object.Object, error) {
+	if obj, ok := o.recent.get(id); ok {
+		return obj, nil
+	}
+	o.mu.Lock()
+	packs := o.packs
+	o.mu.Unlock()
+	for {
+		obj, err := o.read(packs, id)
+		if err == nil {
+			o.recent.put(id, obj)
+			return obj, nil
+		}
+		// It may have moved into a pack that is new since we looked.
+		latest, refreshErr := o.refresh()
+		if maps.Equal(latest, packs) {
+			if refreshErr != nil && errors.Is(err, object.ErrMissing) {
+				err = refreshErr
+			}
+			return object.Object{}, fmt.Errorf("%s: %w", id, err)
+		}
+		packs = latest
+	}
+}
+
+// Remember makes an object that was just written quick to read.
+func (o *Objects) Remember(obj object.Object) { o.recent.put(obj.ID, obj) }
+
+// read returns the first whole copy of id.
+func (o *Objects) read(packs map[string]*pack, id object.ID) (object.Object, error) {
+	failure := object.ErrMissing
+	whole := func(stored object.Object, err error) (object.Object, bool) {
+		if err == nil {
+			stored = object.New(stored.Type, stored.Data)
+			if stored.ID == id {
+				return stored, true
+			}
+			err = errDamaged
+		}
+		if !errors.Is(err, object.ErrMissing) {
+			failure = err
+		}
+		return object.Object{}, false
+	}
+	for _, p := range packs {
+		if obj, ok := whole(p.read(id)); ok {
+			return obj, nil
+		}
+	}
+	if obj, ok := whole(readLoose(o.LoosePath(id))); ok {
+		return obj, nil
+	}
+	return object.Object{}, failure
+}
+
+// refresh returns the packs that are there now, and why any could not be opened.
+func (o *Objects) refresh() (map[string]*pack, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	dir := filepath.Join(o.dir, "pack")
+	entries, _ := os.ReadDir(dir) // no directory is no packs
+	packs := make(map[string]*pack)
+	var failure error
+	for _, e := range entries {
+		name := e.Name()
+		if p := o.packs[name]; p != nil {
+			packs[name] = p
+		} else if strings.HasSuffix(name, ".idx") && !strings.HasPrefix(name, ".") {
+			if p, err := openPack(filepath.Join(dir, name), &o.bases); err == nil {
+				packs[name] = p
+			} else if !errors.Is(err, os.ErrNotExist) { // a repack is removing it
+				failure = err
+			}
+		}
+	}
+	o.replacePacks(packs)
+	return packs, failure
+}
+
+// replacePacks closes the packs that have gone. A read that is using one fails, and looks again.
+func (o *Objects) replacePacks(packs map[string]*pack) {
+	for name, p := range o.packs {
+		if packs[name] == nil {
+			_ = p.file.Close() // it was only read
+		}
+	}
+	o.packs = packs
+}
+
+// Close releases the open packs.
+func (o *Objects) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.replacePacks(nil)
+	return nil
+}

@@ -1,0 +1,61 @@
+package oplog
+
+import "net/netip"
+
+var boxOps = []func() Op{opOf[RunSession], opOf[LockSession], opOf[Connect]}
+
+// MaxOutside is how many paths written outside its box a session remembers. More count as all.
+const MaxOutside = 256
+
+// RunSession is a person's word that lonca run starts a session. It is logged
+// the first time, and again whenever there is more to record.
+type RunSession struct {
+	Session SessionID `json:"session"`
+	// Confined is set for lonca run --confine, which isolates nothing.
+	Confined bool `json:"confined,omitempty"`
+	// Hosts are those of the harness's own model. Reaching them does not taint.
+	Hosts []string `json:"hosts,omitempty"`
+	// Outside are the files and directories that were written while no box was open.
+	Outside []Path `json:"outside,omitempty"`
+}
+
+// Kind implements Op.
+func (*RunSession) Kind() Kind { return "session.run" }
+
+// LockSession is the daemon's word that a hardened install holds the session's hooks and sandbox in place.
+type LockSession struct {
+	Session SessionID `json:"session"`
+}
+
+// Kind implements Op.
+func (*LockSession) Kind() Kind { return "session.lock" }
+
+// Connect is a connection through the proxy.
+type Connect struct {
+	// Target is the digest of the connection's Target.
+	Target Digest `json:"target"`
+	// Trusted connections do not taint.
+	Trusted bool `json:"trusted,omitempty"`
+	// Secrets are those in its URL.
+	Secrets []Secret `json:"secrets,omitempty"`
+}
+
+// Kind implements Op.
+func (*Connect) Kind() Kind { return "net.connect" }
+
+// Asked implements Witnessed.
+func (c *Connect) Asked() Op { return &Connect{Target: c.Target} }
+
+// Reads implements Confidential.
+func (c *Connect) Reads() []Digest { return []Digest{c.Target} }
+
+// Target is the private payload behind Connect.Target, as JSON.
+type Target struct {
+	// Host is a name in lower case, or an address.
+	Host string `json:"host"`
+	Port uint16 `json:"port"`
+	// URL is empty for a tunnel.
+	URL string `json:"url,omitempty"`
+	// Addresses are the only ones that the proxy will dial.
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+}

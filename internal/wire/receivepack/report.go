@@ -1,0 +1,120 @@
+package receivepack
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// Answer is what Git is told of one ref.
+type Answer struct {
+	Ref string
+	// Refusal is empty for a ref that was taken.
+	Refusal string
+	// UpToDate means that there was nothing to do.
+	UpToDate bool
+	// Option, if set, is an "option" line that follows the "ok".
+	Option string
+}
+
+// Reporter reports on one push.
+type Reporter struct {
+	// Stderr is to the user.
+	Stderr io.Writer
+	// What the push's flags have asked for.
+	Quiet, Atomic bool
+	// Frames is set for a program that reads Stderr. Each message is then a line that holds a wire.Frame.
+	Frames bool
+}
+
+// Push hands each ref to push and returns the answers. Tags go last, since they may name what the others land.
+func (r *Reporter) Push(refs []wire.PushParams, push func(wire.PushParams) (wire.Pushed, error)) []Answer {
+	rank := func(p wire.PushParams) int {
+		if p.IsTag() {
+			return 1
+		}
+		return 0
+	}
+	var answers []Answer
+	for _, p := range slices.SortedStableFunc(slices.Values(refs), func(a, b wire.PushParams) int {
+		return cmp.Compare(rank(a), rank(b))
+	}) {
+		if r.Atomic && len(refs) > 1 {
+			answers = append(answers,
+				r.refuse(p, fault.Refusef("an atomic push takes one ref, since each is an operation of its own").
+					Hintf("push one ref, or leave out --atomic")))
+		} else if pushed, err := push(p); err != nil {
+			answers = append(answers, r.refuse(p, err))
+		} else {
+			answers = append(answers, r.accept(p, pushed))
+		}
+	}
+	return answers
+}
+
+// Fail tells of an error that ends the whole push.
+func (r *Reporter) Fail(err error) {
+	if r.Frames {
+		r.send(wire.Frame{Error: fault.From(err)})
+		return
+	}
+	fault.Print(r.Stderr, "lonca", err)
+}
+
+func (r *Reporter) send(frame wire.Frame) {
+	_ = json.NewEncoder(r.Stderr).Encode(frame) // like every other print
+}
+
+func (r *Reporter) refuse(p wire.PushParams, err error) Answer {
+	r.Fail(err)
+	if p.IsTag() {
+		return Answer{Ref: p.Ref, Refusal: "not tagged, see above"}
+	}
+	return Answer{Ref: p.Ref, Refusal: "not landed, see above"}
+}
+
+// accept answers so that the tracking ref moves only for a change that has landed.
+func (r *Reporter) accept(p wire.PushParams, pushed wire.Pushed) Answer {
+	if pushed.UpToDate && !p.IsTag() {
+		pushed.Message = fmt.Sprintf("commit %s has landed already", p.Commit.Short())
+	}
+	switch {
+	case r.Frames:
+		result, _ := json.Marshal(pushed) // it came as JSON
+		r.send(wire.Frame{Result: result})
+	case pushed.UpToDate || pushed.Status == oplog.Landed && !p.DryRun:
+		r.Say(pushed.Message)
+	default:
+		r.print(pushed.Message)
+	}
+	answer := Answer{Ref: p.Ref, UpToDate: pushed.UpToDate}
+	if pushed.Status != oplog.Landed && pushed.Change != "" {
+		answer.Option = fmt.Sprintf("option refname refs/changes/%s", pushed.Change)
+	} else if !pushed.Base.IsZero() {
+		answer.Option = fmt.Sprintf("option old-oid %s", pushed.Base)
+	}
+	return answer
+}
+
+// Say shows the user a message, unless they asked for quiet.
+func (r *Reporter) Say(message string) {
+	if r.Frames {
+		r.send(wire.Frame{Event: &wire.Event{Progress: message}})
+	} else if !r.Quiet {
+		r.print(message)
+	}
+}
+
+func (r *Reporter) print(message string) {
+	if message != "" {
+		fmt.Fprintf(r.Stderr, "lonca: %s\n", strings.ReplaceAll(text.Block(message), "\n", "\n  "))
+	}
+}
