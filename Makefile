@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX ?= /usr/local
 BIN ?= bin
-COVER := $(CURDIR)/.cache/cover
+PROFILE := .cache/cover.out
 SHARE := .cache/share
 PROGRAMS := lonca lonca-daemon lonca-audit lonca-receive git-remote-lonca
 LDFLAGS := -s -w -X lonca.dev/lonca/internal/base/version.Version=$(VERSION)
@@ -21,14 +21,13 @@ test:
 test-live:
 	go test -count=1 -tags live -timeout 30m -run '^TestLive' $(TESTFLAGS) ./integration
 
-# Counts what the tests run, in their own processes and in the real binaries.
+# Counts what the tests run, in their own processes and in the real binaries. Some run as another user, who must write too.
 cover:
-	rm -rf '$(COVER)/data' && mkdir -p '$(COVER)/data'
-	LONCA_TEST_COVER='$(COVER)/data' go test -count=1 -coverpkg=./... $(TESTFLAGS) ./... -args -test.gocoverdir='$(COVER)/data' >'$(COVER)/log' || { cat '$(COVER)/log'; exit 1; }
-	go tool covdata textfmt -i '$(COVER)/data' -o '$(COVER)/profile'
-	go tool covdata percent -i '$(COVER)/data'
-	go tool cover -func '$(COVER)/profile' | tail -n 1
-	@echo 'see the lines with: go tool cover -html $(COVER)/profile'
+	mkdir -p .cache && data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && chmod 1733 "$$data" && \
+	LONCA_TEST_COVER="$$data" go test -count=1 -coverpkg=./... $(TESTFLAGS) ./... -args -test.gocoverdir="$$data" && \
+	go tool covdata textfmt -i "$$data" -o $(PROFILE) && go tool covdata percent -i "$$data"
+	go tool cover -func $(PROFILE) | tail -n 1
+	@echo 'see the lines with: go tool cover -html $(PROFILE)'
 
 soak:
 	go test -count=1 -tags soak -timeout 60m -run '^TestSoak' ./...

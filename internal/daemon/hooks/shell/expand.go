@@ -43,12 +43,16 @@ func (r *reader) output(statements []*syntax.Stmt) string {
 	return Unknown
 }
 
-// multiplies reports whether word replaces text within a variable, which can make it grow without bound.
-func multiplies(word *syntax.Word) (found bool) {
+// cannotExpand reports whether word takes an element of an array that is not known,
+// or replaces text within a variable, which can make it grow without bound.
+func (r *reader) cannotExpand(word *syntax.Word) (found bool) {
 	syntax.Walk(word, func(node syntax.Node) bool {
 		param, _ := node.(*syntax.ParamExp)
 		_, statement := node.(*syntax.Stmt)
-		found = found || param != nil && param.Repl != nil
+		if param != nil && param.Param != nil {
+			_, known := r.lists[param.Param.Value]
+			found = found || param.Repl != nil || param.Index != nil && !known
+		}
 		return !found && !statement
 	})
 	return found
@@ -59,7 +63,7 @@ func (r *reader) expandWith(how func(*expand.Config, *syntax.Word) (string, erro
 	if word == nil {
 		return ""
 	}
-	if multiplies(word) {
+	if r.cannotExpand(word) {
 		return Unknown
 	}
 	text, err := how(r.config(), word)
@@ -88,7 +92,7 @@ func (r *reader) expand(words ...*syntax.Word) []Word {
 			}
 		}
 		fields := []string{Unknown}
-		if explodes(unquoted.String()) || multiplies(word) {
+		if explodes(unquoted.String()) || r.cannotExpand(word) {
 			fields = []string{r.literal(word)}
 		} else if all, err := expand.Fields(r.config(), word); err == nil {
 			fields = all
