@@ -58,8 +58,13 @@ func Attach(ctx context.Context, mode Mode, spec Spec) (Outcome, error) {
 	for i, outlet := range spec.Outlets {
 		defer serveOutlet(handed.files[i], outlet.Serve)()
 	}
+	rest := handed.files[len(spec.Outlets):]
+	if spec.needsDialer() {
+		defer serveInlets(rest[0], spec.Inlets)()
+		rest = rest[1:]
+	}
 	if console.screen != nil {
-		defer console.relay(handed.files[len(spec.Outlets)])()
+		defer console.relay(rest[0])()
 	}
 	ended := make(chan struct{})
 	go func() {
@@ -110,7 +115,7 @@ func enter(bounds *bounds, e entry) (*exec.Cmd, handover, error) {
 // handover is what the entry process gives back before it becomes the command.
 type handover struct {
 	pid int
-	// files are a listener for each outlet, and then the terminal's far end.
+	// files are a listener for each outlet, the dialer's socket, and then the terminal's far end.
 	files []*os.File
 }
 
@@ -147,7 +152,7 @@ func (b *Backend) enter(bounds *bounds, e entry) (*exec.Cmd, handover, error) {
 	}
 	handed := handover{pid: cmd.Process.Pid}
 	if err = json.NewEncoder(ours).Encode(e); err == nil {
-		err = handed.receive(ours, len(spec.Outlets)+1)
+		err = handed.receive(ours, len(spec.Outlets)+2)
 	}
 	if err != nil {
 		waitErr := cmd.Wait()
@@ -206,24 +211,27 @@ func serveOutlet(file *os.File, serve func(net.Conn)) (stop func()) {
 	if err != nil {
 		return func() {} // with no listener left, the command's connections are refused
 	}
-	open := make(chan struct{}, maxConnections)
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			}
-			if err != nil { // out of descriptors, until some connections end
-				time.Sleep(100 * time.Millisecond)
-				continue
-			}
-			open <- struct{}{}
-			go func() {
-				defer func() { <-open }()
-				defer conn.Close()
-				serve(conn)
-			}()
-		}
-	}()
+	go accept(listener, serve)
 	return func() { _ = listener.Close() }
+}
+
+// accept serves the connections of listener until it is closed.
+func accept(listener net.Listener, serve func(net.Conn)) {
+	open := make(chan struct{}, maxConnections)
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil { // out of descriptors, until some connections end
+			time.Sleep(100 * time.Millisecond)
+			continue
+		}
+		open <- struct{}{}
+		go func() {
+			defer func() { <-open }()
+			defer conn.Close()
+			serve(conn)
+		}()
+	}
 }

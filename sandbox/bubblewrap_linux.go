@@ -41,7 +41,7 @@ func bubblewrap(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 		return nil, err
 	}
 	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
-	args = slices.Concat(args, mounts(spec), []string{"--remount-ro", "/", "--chdir", spec.Dir, "--"})
+	args = slices.Concat(args, notRoot(), mounts(spec), []string{"--remount-ro", "/", "--chdir", spec.Dir, "--"})
 	// The variables go in as arguments, so that none of them, LD_PRELOAD say, acts on bwrap itself.
 	if spec.Env != nil {
 		args = slices.Concat(args, []string{"/usr/bin/env", "TMPDIR=/tmp"}, spec.Env)
@@ -51,11 +51,29 @@ func bubblewrap(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
+// notRoot has root's commands run as nobody, to whom root's files then belong. PostgreSQL,
+// Chromium and some agent harnesses refuse to start as root.
+func notRoot() []string {
+	const nobody = "65534"
+	if os.Geteuid() != 0 || kernelSetting("user/max_user_namespaces") == "0" {
+		return nil
+	}
+	return []string{"--uid", nobody, "--gid", nobody}
+}
+
+// kernelSetting returns "" for one that the kernel does not have.
+func kernelSetting(name string) string {
+	data, _ := os.ReadFile("/proc/sys/" + name)
+	return strings.TrimSpace(string(data))
+}
+
 func mounts(spec Spec) []string {
 	args := []string{"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"}
 	if spec.Temp != "" {
 		args = append(args[:len(args)-2], "--bind", spec.Temp, "/tmp")
 	}
+	// Debian's and Fedora's PostgreSQL start only if they can make a socket there.
+	args = append(args, "--symlink", "/tmp", "/var/run/postgresql")
 	// Nothing is mounted below a writable directory, where the command could have left a link in its place.
 	writable := outermost(spec.Writable)
 	readable := slices.DeleteFunc(spec.readableWithout(spec.Hidden), func(path string) bool {
@@ -83,6 +101,9 @@ func mounts(spec Spec) []string {
 	for _, path := range writable {
 		args = append(args, "--bind", path, path)
 	}
+	for _, pin := range spec.Pins {
+		args = append(args, "--bind", pin.From, pin.At)
+	}
 	return args
 }
 
@@ -100,10 +121,7 @@ func countsByNamespace() bool {
 
 // remedy names what most likely keeps bubblewrap from working.
 func remedy() string {
-	is := func(setting, value string) bool {
-		data, _ := os.ReadFile("/proc/sys/" + setting) // a kernel without the setting is not held back by it
-		return strings.TrimSpace(string(data)) == value
-	}
+	is := func(setting, value string) bool { return kernelSetting(setting) == value }
 	switch _, err := exec.LookPath("bwrap"); {
 	case err != nil:
 		return "install bubblewrap, as with sudo apt install bubblewrap or sudo dnf install bubblewrap"

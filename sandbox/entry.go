@@ -41,6 +41,10 @@ func Helper() (exit int, handled bool) {
 		handled = true
 		err = becomeCommand()
 	}
+	if len(os.Args) == 2 && os.Args[1] == dialerName {
+		handled = true
+		err = serveDials()
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1, true
@@ -60,13 +64,9 @@ func becomeCommand() error {
 	}
 	// A terminal takes injected input only from a process that it controls.
 	_, _ = unix.Setsid() // it fails if this process leads a session already
-	var handed []int
-	for _, outlet := range e.Spec.Outlets {
-		fd, err := listenOn(outlet)
-		if err != nil {
-			return err
-		}
-		handed = append(handed, fd)
+	handed, err := openWays(e.Spec)
+	if err != nil {
+		return err
 	}
 	streams := []int{entryStreams, entryStreams + 1, entryStreams + 2}
 	if terminals := slices.DeleteFunc(slices.Clone(streams), func(fd int) bool {
@@ -94,6 +94,22 @@ func becomeCommand() error {
 		return err
 	}
 	return syscall.Exec(argv[0], argv, e.Spec.Env)
+}
+
+// openWays returns a listener for each outlet, and then the dialer's socket if there are inlets.
+func openWays(spec Spec) (fds []int, err error) {
+	for _, outlet := range spec.Outlets {
+		fd, err := listenOn(outlet)
+		if err != nil {
+			return nil, err
+		}
+		fds = append(fds, fd)
+	}
+	if !spec.needsDialer() {
+		return fds, nil
+	}
+	fd, err := startDialer()
+	return append(fds, fd), err
 }
 
 func listenOn(o Outlet) (fd int, err error) {

@@ -33,6 +33,10 @@ func (s Spec) Profile(mode Mode) string {
 	rule("allow file-read* process-exec", "subpath %s", resolve(s.Readable()))
 	rule("allow file-read* file-write* process-exec", "subpath %s",
 		resolve(outermost(append([]string{s.Temp}, s.Writable...))))
+	rule("deny file-write*", "regex %s", s.Frozen)
+	for _, inlet := range s.Inlets {
+		rule("allow network-bind network-inbound", "local tcp %s", []string{fmt.Sprint("localhost:", inlet.Port)})
+	}
 	for _, o := range s.Outlets {
 		if _, port, err := net.SplitHostPort(o.Address); o.Network == "tcp" && err == nil {
 			rule("allow network-outbound", "remote tcp %s", []string{"localhost:" + port})
