@@ -104,6 +104,7 @@ func (j *judgement) land(op *oplog.Land) {
 	}
 	var changes []*Change
 	for _, l := range op.Changes {
+		j.checkJoined(l.Change, l.Merge)
 		switch c := j.openChange(l.Change, oplog.Queued); {
 		case c == nil:
 		case slices.Contains(changes, c):
@@ -137,7 +138,9 @@ func (s *State) land(e *oplog.Entry, op *oplog.Land) {
 func (j *judgement) fail(op *oplog.Fail) {
 	j.openChange(op.Change, oplog.Queued, oplog.Waiting)
 	switch op.Cause {
-	case oplog.CauseConflict, oplog.CauseContent:
+	case oplog.CauseContent:
+	case oplog.CauseConflict:
+		j.checkJoined(op.Change, op.Merge)
 	case oplog.CauseCheck:
 		if _, ok := j.Failure(op.Tree, 0); !ok {
 			j.deny("no_evidence", "").sayf("there is no evidence that tree %s failed", op.Tree.Short())

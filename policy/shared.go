@@ -71,6 +71,22 @@ func (s *State) heldShared(c *Change) []oplog.Symbol {
 	return shared
 }
 
+// MergeRule returns the rule by which c is merged with what trunk has gained since its base.
+func (s *State) MergeRule(c *Change) oplog.MergeRule {
+	if s.Policy.Settings.Leases.Joins() {
+		return oplog.MergeRule{Joined: true}
+	}
+	return oplog.MergeRule{Shared: s.Shared(c)}
+}
+
+// checkJoined holds a recorded merge to the setting leases.on_push.
+func (j *judgement) checkJoined(id oplog.ChangeID, m oplog.Merge) {
+	if leases := j.Policy.Settings.Leases; m.Joined != leases.Joins() {
+		j.deny("wrong_merge_rule", string(id)).
+			sayf("change %s is not merged as leases.on_push = %q asks", id, leases.OnPush)
+	}
+}
+
 // Shared returns the symbols in which c may be joined by line with what trunk
 // has gained since its base: those that it, and all who changed them, held shared.
 func (s *State) Shared(c *Change) []oplog.Symbol {

@@ -179,8 +179,10 @@ func (s *sim) push(by oplog.Actor, op *oplog.Propose) *policy.Change {
 
 func (s *sim) landing(c *policy.Change) *oplog.Land {
 	return &oplog.Land{
-		Onto:    s.Trunk,
-		Changes: []oplog.Landing{{Change: c.ID, Commit: s.newObject(), Tree: s.newObject()}},
+		Onto: s.Trunk,
+		Changes: []oplog.Landing{
+			{Change: c.ID, Commit: s.newObject(), Tree: s.newObject(), Merge: oplog.Merge{MergeRule: s.MergeRule(c)}},
+		},
 	}
 }
 

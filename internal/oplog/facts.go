@@ -172,10 +172,22 @@ func (f *Facts) Lines() int {
 	return lines
 }
 
+// MergeRule says where edits that both sides made to one symbol may be joined. Elsewhere they conflict.
+type MergeRule struct {
+	// Joined allows it in every symbol.
+	Joined bool `json:"joined,omitempty"`
+	// Shared allows it in these.
+	Shared []Symbol `json:"shared,omitempty"`
+}
+
+// Equal reports whether two rules are the same.
+func (r MergeRule) Equal(other MergeRule) bool {
+	return r.Joined == other.Joined && slices.Equal(r.Shared, other.Shared)
+}
+
 // Merge is what a replay needs, besides the objects, to merge as the daemon did.
 type Merge struct {
-	// Shared are the symbols in which edits from both sides may be joined by line.
-	Shared []Symbol `json:"shared,omitempty"`
+	MergeRule
 	// Unparsed are the blobs that exhausted the parser.
 	Unparsed []object.ID `json:"unparsed,omitempty"`
 }

@@ -39,6 +39,7 @@ type OnPush string
 
 // The values of leases.on_push.
 const (
+	Share   OnPush = "share"
 	Take    OnPush = "take"
 	Require OnPush = "require"
 )
@@ -60,8 +61,11 @@ type Leases struct {
 	Numbered glob.List `toml:"numbered"`
 }
 
+// Joins reports whether two changes to one symbol are merged, whatever leases they hold.
+func (l Leases) Joins() bool { return l.OnPush == Share }
+
 func (l Leases) validate() error {
-	return errors.Join(oneOf("leases.on_push", l.OnPush, Take, Require),
+	return errors.Join(oneOf("leases.on_push", l.OnPush, Share, Take, Require),
 		positive("leases.ttl", l.TTL.Duration), positive("leases.max_ttl", l.MaxTTL.Duration),
 		notNegative("leases.heartbeat_timeout", l.HeartbeatTimeout.Duration), notNegative("leases.max_hold",
 			l.MaxHold.Duration),

@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"errors"
-
 	"lonca.dev/lonca/internal/engine/merge"
 	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/internal/engine/symbols"
@@ -13,12 +11,8 @@ import (
 func Merge(path string, versions merge.Texts, markers merge.Markers) (merged []byte, clean bool, err error) {
 	outlines := outline.NewCache()
 	defer outlines.Close()
-	merged, clean = merge.Local(path, versions, func(text []byte) (*symbols.Unit, error) {
-		root, parseErr := outlines.Outline(path, object.New(object.TypeBlob, text))
-		if errors.Is(parseErr, symbols.ErrMachine) {
-			err = parseErr
-		}
-		return root, parseErr
-	}, markers)
-	return merged, clean, err
+	result, err := merge.File(path, versions, func(text []byte) (*symbols.Unit, error) {
+		return outlines.Outline(path, object.New(object.TypeBlob, text))
+	})
+	return result.Text(markers), len(result.Conflicts) == 0, err
 }

@@ -119,7 +119,8 @@ func (svc *Service) reverse(objects *object.Overlay, person string, v wire.Rever
 		if err != nil {
 			return wire.RevertPlan{}, err
 		}
-		undone, err := proposal.Rebase(objects, svc.gate.Outlines, trees, &oplog.Merge{})
+		undone, err := proposal.Rebase(objects, svc.gate.Outlines, trees,
+			&oplog.Merge{MergeRule: oplog.MergeRule{Joined: true}})
 		if conflict, ok := errors.AsType[*proposal.ConflictError](err); ok {
 			plan.Conflicts = append(plan.Conflicts, wire.RevertConflict{Landed: l, Symbols: conflict.Symbols})
 		} else if err != nil {

@@ -26,11 +26,11 @@ type view struct {
 // Change is a copy of a change, for use outside the sequencer.
 type Change struct {
 	policy.Change
-	Shared []oplog.Symbol
+	Rule oplog.MergeRule
 }
 
 // Copy takes c out of the state.
-func Copy(s *policy.State, c *policy.Change) Change { return Change{*c, s.Shared(c)} }
+func Copy(s *policy.State, c *policy.Change) Change { return Change{*c, s.MergeRule(c)} }
 
 func (q *Queue) takeView() (view, error) {
 	var v view
@@ -102,7 +102,7 @@ func (q *Queue) buildChain(v view) chain {
 			}
 			// What a change may share shrinks when a person's change to the same symbols is queued.
 			link = known[mergeKey{change.ID, tree}]
-			if link == nil || !slices.Equal(link.change.Shared, change.Shared) {
+			if link == nil || !link.change.Rule.Equal(change.Rule) {
 				link, err = q.mergeStored(c.objects, change, tree)
 			}
 			return err
@@ -142,7 +142,7 @@ func (q *Queue) mergeStored(under object.Reader, change Change, onto object.ID) 
 
 // merge writes to objects, which holds the push. Its error is the machine's fault.
 func (q *Queue) merge(objects *object.Overlay, change Change, onto object.ID) (*candidate, error) {
-	c := &candidate{change: change, record: oplog.Merge{Shared: change.Shared}}
+	c := &candidate{change: change, record: oplog.Merge{MergeRule: change.Rule}}
 	trees, err := proposal.TreesOf(objects, change.Facts.Base, change.Commit, onto)
 	trees.Files = change.Facts.Files
 	if err == nil {

@@ -3,7 +3,6 @@ package queue
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"lonca.dev/lonca/internal/daemon/ledger"
 	"lonca.dev/lonca/internal/engine/proposal"
@@ -54,7 +53,7 @@ func (q *Queue) land(v view, links []*candidate) error {
 		trunk := s.Trunk
 		for i, link := range links {
 			change := s.Changes[link.change.ID]
-			if change == nil || !s.Cleared(change) || !slices.Equal(s.Shared(change), link.change.Shared) {
+			if change == nil || !s.Cleared(change) || !s.MergeRule(change).Equal(link.change.Rule) {
 				return errStale
 			}
 			credit := s.Credit(change)
@@ -103,7 +102,7 @@ func (q *Queue) fail(c *candidate, trunk object.ID) error {
 		Op:       op,
 		Payloads: []oplog.Payload{detail},
 		Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-			if s.Trunk != trunk {
+			if s.Trunk != trunk || s.Policy.Settings.Leases.Joins() != c.change.Rule.Joined {
 				return errStale
 			}
 			return stillOpen(s, op.Change)

@@ -34,7 +34,15 @@ type tally struct {
 // in merged, all that either removed is gone, nothing else is new, and nothing
 // else moved. It counts lines, and words where lines were rewritten, as they
 // are when names join a list. White space and separating commas do not count.
+// What a merge by line gives is always accounted for.
 func Account(t Texts, merged []byte) error {
+	if byLine, ok := Lines(t); ok && bytes.Equal(byLine, merged) {
+		return nil
+	}
+	return account(t, merged)
+}
+
+func account(t Texts, merged []byte) error {
 	byText := make(map[string]*tally)
 	var tallies []*tally
 	var lines [4][][]byte

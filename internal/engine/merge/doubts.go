@@ -9,8 +9,7 @@ import (
 )
 
 // doubtful reports whether merged, which resolves a conflict of Git's, is of a
-// kind that looks right and seldom is. These are guesses, so the queue, which
-// runs the project's checks on what it merges, makes none of them.
+// kind that looks right and seldom is.
 func doubtful(file string, v Outlines, merged []byte) bool {
 	imports := importsOf(v)
 	return narrowedImport(imports) || strandedImport(imports) || splitVersion(v) || outdated(file, v) ||

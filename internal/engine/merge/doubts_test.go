@@ -12,7 +12,7 @@ func textsOf(versions [3]string) merge.Texts {
 }
 
 // Git conflicts on each of these, and a merge by symbol would give a wrong file.
-func TestDriverLeavesDoubtfulMerges(t *testing.T) {
+func TestDoubtfulMergesConflict(t *testing.T) {
 	for file, versions := range map[string][3]string{
 		"split_version.h": {
 			"#define V_MINOR 3\n#define V_PATCH 0\n", "#define V_MINOR 3\n#define V_PATCH 2\n",
@@ -31,10 +31,8 @@ func TestDriverLeavesDoubtfulMerges(t *testing.T) {
 			"## A\n\nText.\n\n## [Forum](f)\n\nAsk your questions in the forum.\n",
 		},
 	} {
-		for _, texts := range []merge.Texts{textsOf(versions), swapped(textsOf(versions))} {
-			if merged, clean := locally(file, texts); clean {
-				t.Errorf("%s merged to\n%s", file, merged)
-			}
+		if got, clean := merged(t, file, textsOf(versions)); clean {
+			t.Errorf("%s merged to\n%s", file, got)
 		}
 	}
 }
@@ -51,9 +49,8 @@ func TestOneNameImportedFromTwoPlacesConflicts(t *testing.T) {
 		"a.rs":   {"fn f() {}\n", "use std::io::Write;\nfn f() {}\n", "use std::fmt::{Debug, Write};\nfn f() {}\n"},
 		"a.php":  {"<?php\nclass A {}\n", "<?php\nuse X\\B;\nclass A {}\n", "<?php\nuse Y\\B;\nclass A {}\n"},
 	} {
-		_, conflicts := inQueue(t, file, textsOf(versions), unshared)
-		if merged, clean := locally(file, textsOf(versions)); clean || len(conflicts) == 0 {
-			t.Errorf("%s conflicts in %v, and locally gives\n%s", file, conflicts, merged)
+		if got, clean := merged(t, file, textsOf(versions)); clean {
+			t.Errorf("%s merged to\n%s", file, got)
 		}
 	}
 }
@@ -70,9 +67,8 @@ func TestImportsThatDoNotClashMerge(t *testing.T) {
 			"mod a {\n    fn f() {}\n}\nmod b {\n    use y::W;\n    fn f() {}\n}\n",
 		},
 	} {
-		_, conflicts := inQueue(t, file, textsOf(versions), unshared)
-		if merged, clean := locally(file, textsOf(versions)); !clean || len(conflicts) > 0 {
-			t.Errorf("%s conflicts in %v, and locally gives\n%s", file, conflicts, merged)
+		if got, clean := merged(t, file, textsOf(versions)); !clean {
+			t.Errorf("%s merged to\n%s", file, got)
 		}
 	}
 }
@@ -80,13 +76,13 @@ func TestImportsThatDoNotClashMerge(t *testing.T) {
 func TestAnEntryDoesNotJoinAReleaseMadeMeanwhile(t *testing.T) {
 	const fixed = "\n\n### Fixed\n\n- The total of an empty cart\n- Rounding of the tax\n"
 	texts := textsOf([3]string{"## Unreleased" + fixed, "## 1.2.0" + fixed, "## Unreleased" + fixed + "- Coupons\n"})
-	if merged, conflicts := inQueue(t, "CHANGELOG.md", texts, unshared); len(conflicts) == 0 {
-		t.Errorf("merged to\n%s", merged)
+	if got, clean := merged(t, "CHANGELOG.md", texts); clean {
+		t.Errorf("merged to\n%s", got)
 	}
 }
 
-// What Git merges, the driver gives the same bytes or a conflict.
-func TestDriverNeverRewritesWhatGitMerges(t *testing.T) {
+// What Git merges, File gives the same bytes or a conflict.
+func TestWhatGitMergesIsNeverRewritten(t *testing.T) {
 	for file, c := range map[string]struct {
 		was, added string
 		harmless   bool
@@ -98,23 +94,20 @@ func TestDriverNeverRewritesWhatGitMerges(t *testing.T) {
 		const rest = "\nstruct S {};\n"
 		texts := textsOf([3]string{c.was + rest, c.added + c.was + rest, c.was + c.added + rest})
 		byLine, _ := merge.Lines(texts)
-		merged, clean := locally(file, texts)
-		if clean != c.harmless || clean && !bytes.Equal(merged, byLine) ||
-			!clean && !bytes.Contains(merged, []byte("<<<<<<<")) {
-			t.Errorf("%s: clean is %v for\n%s", file, clean, merged)
+		got, clean := merged(t, file, texts)
+		if clean != c.harmless || clean && !bytes.Equal(got, byLine) ||
+			!clean && !bytes.Contains(got, []byte("<<<<<<<")) {
+			t.Errorf("%s: clean is %v for\n%s", file, clean, got)
 		}
 	}
 }
 
-func TestQueueWritesOnceAnImportAddedInTwoPlaces(t *testing.T) {
+func TestAnImportAddedInTwoPlacesIsMarked(t *testing.T) {
 	file := func(imports string) string { return "package a\n\nimport (\n" + imports + ")\n" }
 	const was, added = "\t\"a\"\n\t\"b\"\n\t\"c\"\n", "\t\"x\"\n"
 	texts := textsOf([3]string{file(was), file(added + was), file(was + added)})
-	if merged, _ := inQueue(t, "a.go", texts, unshared); string(merged) != file(added+was) {
-		t.Errorf("merged to\n%s", merged)
-	}
-	if marked, _ := locally("a.go", texts); string(marked) != file(added+was+"<<<<<<<\n=======\n"+added+">>>>>>>\n") {
-		t.Errorf("locally merged to\n%s", marked)
+	if marked, _ := merged(t, "a.go", texts); string(marked) != file(added+was+"<<<<<<<\n=======\n"+added+">>>>>>>\n") {
+		t.Errorf("merged to\n%s", marked)
 	}
 }
 
@@ -134,9 +127,8 @@ func TestAdditionsThatCannotStandTogether(t *testing.T) {
 		{"a.yml", "a: 1\n", "env:\n  b: 2\n", "env:\n  c: 3\n", false},
 	} {
 		texts := textsOf([3]string{c.was, c.was + c.ours, c.was + c.theirs})
-		merged, conflicts := inQueue(t, c.file, texts, unshared)
-		if _, clean := locally(c.file, texts); clean == c.conflicts || len(conflicts) > 0 != c.conflicts {
-			t.Errorf("%q and %q: clean is %v, and the queue gives %q", c.ours, c.theirs, clean, merged)
+		if got, clean := merged(t, c.file, texts); clean == c.conflicts {
+			t.Errorf("%q and %q: clean is %v, for %q", c.ours, c.theirs, clean, got)
 		}
 	}
 }

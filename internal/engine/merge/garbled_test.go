@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"lonca.dev/lonca/internal/engine/merge"
-	"lonca.dev/lonca/internal/engine/symbols"
 )
 
 // garble deletes, copies, moves and alters lines, with no care for the language.
@@ -42,24 +41,6 @@ func TestGarbledEdits(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		file := archive.Files[2*rapid.IntRange(0, len(archive.Files)/2-1).Draw(t, "file")]
-		texts := merge.Texts{file.Data, garble(t, file.Data), garble(t, file.Data)}
-		if local, clean := locally(file.Name, texts); clean == bytes.Contains(local, []byte("<<<<<<<")) ||
-			bytes.IndexByte(local, 0) >= 0 {
-			t.Fatalf("clean is %v for %q", clean, local)
-		}
-		var v merge.Outlines
-		for i, text := range texts {
-			if v[i], err = symbols.Parse(file.Name, text); err != nil {
-				return
-			}
-		}
-		if alone, conflicts := merge.File(file.Name, merge.Outlines{v[0], v[1], v[0]},
-			unshared); !bytes.Equal(alone, texts[1]) {
-			t.Fatalf("one side alone gives %q, and conflicts %v", alone, conflicts)
-		}
-		merged, _ := merge.File(file.Name, v, unshared)
-		if other, _ := merge.File(file.Name, merge.Outlines{v[0], v[2], v[1]}, unshared); !bytes.Equal(merged, other) {
-			t.Fatalf("the order matters for %q and %q:\n%s\n---\n%s", texts[1], texts[2], merged, other)
-		}
+		merged(t, file.Name, merge.Texts{file.Data, garble(t, file.Data), garble(t, file.Data)})
 	})
 }

@@ -118,7 +118,7 @@ func (h *hazards) hazard(v Outlines) (Cause, bool) {
 		return Duplicate, true
 	}
 	if v.releasedUnderEdit() {
-		return Placed, true
+		return Released, true
 	}
 	for side := ours; side <= theirs && len(h.twice) > 0; side++ {
 		u, other := v[side], v[ours+theirs-side]
@@ -176,12 +176,12 @@ func (m *merger) importedAlready(u *symbols.Unit) bool {
 	return already
 }
 
-// repeatBreaks reports whether both sides add something of which a second copy is an error.
-func (h *hazards) repeatBreaks(file string, v Outlines) bool {
+// repeated names something that both sides add, and of which a second copy is an error.
+func (h *hazards) repeated(file string, v Outlines) (name string, found bool) {
 	for u := range v[ours].All() {
 		if h.twice[u.Identity] && (u.Kind != symbols.Import || symbols.ImportsOnce(file)) {
-			return true
+			return u.Name, true
 		}
 	}
-	return false
+	return "", false
 }

@@ -35,6 +35,8 @@ const (
 	Renumbered
 	// Needed means that one side removes an import that the other begins to use.
 	Needed
+	// Released means that one side numbers a change log's next release while the other adds to it.
+	Released
 )
 
 // Conflict is a unit that does not merge. The file itself has no name.
@@ -43,23 +45,19 @@ type Conflict struct {
 	Cause Cause
 }
 
-// File merges the three versions of the named file. Edits to different units
-// never conflict, and edits to one do, unless shared accepts its name and they
-// are apart by line. The result is the same whichever side is ours.
-func File(file string, v Outlines, shared func(name string) bool) ([]byte, []Conflict) {
+// Contested applies the strict rule of one symbol, one change at a time. It returns the units of
+// the named file that both sides changed, other than those that shared accepts and that merge by line.
+func Contested(file string, v Outlines, shared func(name string) bool) []Conflict {
 	m := newMerger(survey(file, v), shared, ours)
-	merged, _ := m.unit(v)
-	if len(m.conflicts) > 0 {
-		return nil, m.conflicts
-	}
-	return merged.text, nil
+	m.unit(v)
+	return m.conflicts
 }
 
 // merger makes one pass over a file.
 type merger struct {
 	*hazards
 	shared func(name string) bool
-	// settler is nil in the queue.
+	// settler is nil under the strict rule.
 	settler *settler
 	// favoured is the version whose text stands where there is a conflict.
 	favoured  int

@@ -2,6 +2,7 @@ package merge_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -24,8 +25,33 @@ func unshared(string) bool { return false }
 
 func swapped(t merge.Texts) merge.Texts { return merge.Texts{t[0], t[2], t[1]} }
 
-// inQueue merges as the queue does, in both orders, and checks the result.
-func inQueue(t fataler, file string, texts merge.Texts, shared func(string) bool) ([]byte, []merge.Conflict) {
+func parser(file string) merge.Outliner {
+	return func(text []byte) (*symbols.Unit, error) { return symbols.Parse(file, text) }
+}
+
+// merged merges in both orders, checks the result, and reports whether it is free of conflicts.
+func merged(t fataler, file string, texts merge.Texts) ([]byte, bool) {
+	result, err := merge.File(file, texts, parser(file))
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	other, _ := merge.File(file, swapped(texts), parser(file))
+	markers := merge.Markers{Size: 7}
+	text, clean := result.Text(markers), len(result.Conflicts) == 0
+	if clean != (len(other.Conflicts) == 0) || clean && !bytes.Equal(text, other.Text(markers)) {
+		t.Fatalf("the order matters for %q:\n%s\n---\n%s", texts, text, other.Text(markers))
+	}
+	if clean == bytes.Contains(text, []byte("<<<<<<<")) || bytes.IndexByte(text, 0) >= 0 {
+		t.Fatalf("clean is %v for %q", clean, text)
+	}
+	if err := merge.Account(texts, text); clean && err != nil {
+		t.Fatalf("%v:\n%s", err, text)
+	}
+	return text, clean
+}
+
+// contested lists what the strict rule refuses, a name to a line.
+func contested(t fataler, file string, texts merge.Texts, shared func(string) bool) string {
 	var v merge.Outlines
 	for i, text := range texts {
 		var err error
@@ -33,21 +59,11 @@ func inQueue(t fataler, file string, texts merge.Texts, shared func(string) bool
 			t.Fatalf("%v:\n%s", err, text)
 		}
 	}
-	merged, conflicts := merge.File(file, v, shared)
-	if other, _ := merge.File(file, merge.Outlines{v[0], v[2], v[1]}, shared); !bytes.Equal(merged, other) {
-		t.Fatalf("the order matters:\n%s\n---\n%s", merged, other)
+	var names []string
+	for _, c := range merge.Contested(file, v, shared) {
+		names = append(names, c.Name+"\n")
 	}
-	if len(conflicts) == 0 {
-		if err := merge.Account(texts, merged); err != nil {
-			t.Fatalf("%v:\n%s", err, merged)
-		}
-	}
-	return merged, conflicts
-}
-
-func locally(file string, texts merge.Texts) ([]byte, bool) {
-	parse := func(text []byte) (*symbols.Unit, error) { return symbols.Parse(file, text) }
-	return merge.Local(file, texts, parse, merge.Markers{Size: 7})
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "")
 }
 
 // savings are the ways that people's editors leave a file.
@@ -112,22 +128,21 @@ func TestDisjointEditsMergeInEitherOrder(t *testing.T) {
 			write := func(sides ...int) []byte { return []byte(save(lang.Write(p.after(sides...)))) }
 			texts := merge.Texts{write(), write(1), write(2)}
 			want := write(1, 2)
-			merged, conflicts := inQueue(t, lang.File, texts, unshared)
-			local, clean := locally(lang.File, texts)
-			if len(conflicts) > 0 || !clean {
-				t.Fatalf("conflicts %v in %q; locally:\n%s", conflicts, texts, local)
+			got, clean := merged(t, lang.File, texts)
+			if names := contested(t, lang.File, texts, unshared); names != "" || !clean {
+				t.Fatalf("%q are contested in %q, which merge to\n%s", names, texts, got)
 			}
 			// Where both sides add at one spot, the order may differ from the plan's. Nothing else may.
-			if !bytes.Equal(slices.Sorted(slices.Values(merged)), slices.Sorted(slices.Values(want))) {
-				t.Fatalf("merged %q\nto   %q\nwant %q", texts, merged, want)
+			byLine, _ := merge.Lines(texts)
+			if !bytes.Equal(got, byLine) &&
+				!bytes.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+				t.Fatalf("merged %q\nto   %q\nwant %q", texts, got, want)
 			}
 			_, definitions := p.after(1, 2)
 			for _, d := range definitions {
 				text := []byte(lang.Definition(d))
-				for _, result := range [][]byte{merged, local} {
-					if n := bytes.Count(bytes.ReplaceAll(result, []byte("\r"), nil), text); n != 1 {
-						t.Fatalf("%q is there %d times:\n%s", text, n, result)
-					}
+				if n := bytes.Count(bytes.ReplaceAll(got, []byte("\r"), nil), text); n != 1 {
+					t.Fatalf("%q is there %d times:\n%s", text, n, got)
 				}
 			}
 		}))
@@ -135,7 +150,7 @@ func TestDisjointEditsMergeInEitherOrder(t *testing.T) {
 }
 
 // TestCases runs testdata/*.txtar. Each case is a base, ours and theirs, and
-// then "merged", or else "conflicts" for the queue and "local" for the driver.
+// then "merged", which has "contested" before it if the strict rule refuses the case.
 func TestCases(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*.txtar") // the pattern is well formed
 	for _, name := range archives {
@@ -146,7 +161,7 @@ func TestCases(t *testing.T) {
 		files := archive.Files
 		for len(files) > 0 {
 			n := 4
-			if files[3].Name == "conflicts" {
+			if files[3].Name == "contested" {
 				n = 5
 			}
 			t.Run(files[0].Name, func(t *testing.T) { runCase(t, files[:n]) })
@@ -161,40 +176,29 @@ func runCase(t *testing.T, files []txtar.File) {
 		saved := func(i int) []byte { return []byte(save(string(files[i].Data))) }
 		texts := merge.Texts{saved(0), saved(1), saved(2)}
 		want := saved(len(files) - 1)
-		merged, conflicts := inQueue(t, file, texts, unshared)
-		var names []string
-		for _, c := range conflicts {
-			names = append(names, c.Name+"\n")
+		var names string
+		if files[3].Name == "contested" {
+			names = string(files[3].Data)
 		}
-		if files[3].Name == "merged" && !bytes.Equal(merged, want) {
-			t.Fatalf("conflicts in %q, and merged to\n%s", names, merged)
-		}
-		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(names))),
-			""); files[3].Name == "conflicts" && got != string(files[3].Data) {
-			t.Fatalf("conflicts in\n%s", got)
+		if got := contested(t, file, texts, unshared); got != names {
+			t.Fatalf("contested are\n%s", got)
 		}
 		// Markers have a prefix in the archive, so that tools do not take it for a conflict.
 		want = bytes.ReplaceAll(want, []byte("marker "), nil)
-		local, clean := locally(file, texts)
-		if !bytes.Equal(local, want) || clean == bytes.Contains(want, []byte("<<<<<<<")) {
-			t.Fatalf("locally, clean is %v:\n%s", clean, local)
-		}
-		if _, also := locally(file, swapped(texts)); also != clean {
-			t.Fatalf("locally, the order matters")
+		if got, _ := merged(t, file, texts); !bytes.Equal(got, want) {
+			t.Fatalf("merged to\n%s", got)
 		}
 	}
 }
 
-func TestSharedSymbolsJoinByLine(t *testing.T) {
+func TestSharedSymbolsAreNotContested(t *testing.T) {
 	const src = "package a\n\nfunc F() {\n\ta()\n\tb()\n\tc()\n}\n"
 	edit := func(pairs ...string) []byte { return []byte(strings.NewReplacer(pairs...).Replace(src)) }
 	shared := func(name string) bool { return name == "F" }
-	merged, _ := inQueue(t, "a.go", merge.Texts{edit(), edit("a()", "x()"), edit("c()", "y()")}, shared)
-	if !bytes.Equal(merged, edit("a()", "x()", "c()", "y()")) {
-		t.Errorf("merged to %q", merged)
+	if names := contested(t, "a.go", merge.Texts{edit(), edit("a()", "x()"), edit("c()", "y()")}, shared); names != "" {
+		t.Errorf("contested are %q", names)
 	}
-	if _, conflicts := inQueue(t, "a.go", merge.Texts{edit(), edit("a()", "x()"), edit("a()", "y()")},
-		shared); len(conflicts) == 0 {
+	if contested(t, "a.go", merge.Texts{edit(), edit("a()", "x()"), edit("a()", "y()")}, shared) == "" {
 		t.Error("joined two edits of one line")
 	}
 }
@@ -202,9 +206,17 @@ func TestSharedSymbolsJoinByLine(t *testing.T) {
 func TestBytesThatAreNotUTF8Survive(t *testing.T) {
 	const src = "# caf\xe9\ndef a():\n    return 1\ndef b():\n    return 2  # \xff"
 	edit := func(pairs ...string) []byte { return []byte(strings.NewReplacer(pairs...).Replace(src)) }
-	merged, _ := inQueue(t, "a.py", merge.Texts{edit(), edit("1", "10"), edit("2", "20")}, unshared)
-	if !bytes.Equal(merged, edit("1", "10", "2", "20")) {
-		t.Errorf("merged to %q", merged)
+	got, _ := merged(t, "a.py", merge.Texts{edit(), edit("1", "10"), edit("def b", "def c")})
+	if !bytes.Equal(got, edit("1", "10", "def b", "def c")) {
+		t.Errorf("merged to %q", got)
+	}
+}
+
+func TestAFaultOfTheMachineIsNoConflict(t *testing.T) {
+	texts := textsOf([3]string{"a = 1\n", "a = 2\n", "a = 3\n"})
+	_, err := merge.File("a.py", texts, func([]byte) (*symbols.Unit, error) { return nil, symbols.ErrMachine })
+	if !errors.Is(err, symbols.ErrMachine) {
+		t.Errorf("the error is %v", err)
 	}
 }
 
@@ -254,7 +266,7 @@ func BenchmarkMerge(b *testing.B) {
 			b.SetBytes(int64(len(texts[0])))
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, clean := locally(lang.File, texts); !clean {
+				if r, _ := merge.File(lang.File, texts, parser(lang.File)); len(r.Conflicts) > 0 {
 					b.Fatal("conflict")
 				}
 			}

@@ -7,7 +7,7 @@ import (
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
-// settler resolves, for a local merge, those conflicts between lines of the
+// settler resolves those conflicts between lines of the
 // named file that have only one reading. A nil settler resolves none.
 type settler struct{ file string }
 

@@ -3,11 +3,9 @@ package proposal
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"lonca.dev/lonca/internal/base/text"
-	"lonca.dev/lonca/internal/engine/merge"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -57,7 +55,7 @@ func Rebase(o *object.Overlay, outliner Outliner, t Trees, record *oplog.Merge) 
 		return object.ID{}, err
 	}
 	if t.Base != t.Trunk {
-		r := rebaser{o, &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)}, record.Shared}
+		r := rebaser{o, &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)}, record.MergeRule}
 		deltas, err = r.merge(t, deltas)
 		if r.parser.fault != nil {
 			return object.ID{}, r.parser.fault
@@ -130,7 +128,7 @@ func followedRenames(files []oplog.FileFact) map[string]string {
 type rebaser struct {
 	objects *object.Overlay
 	parser  *parser
-	shared  []oplog.Symbol
+	rule    oplog.MergeRule
 }
 
 // merge returns what the change, whose own deltas are given, does to trunk.
@@ -176,13 +174,9 @@ func (r rebaser) mergeFile(f versions) (object.Node, error) {
 	if err != nil {
 		return object.Node{}, err
 	}
-	texts := merge.Texts{blobs[0].Data, blobs[1].Data, blobs[2].Data}
-	data, err := r.mergeText(f.path, blobs, texts)
+	data, err := r.mergeText(f.path, blobs)
 	if err != nil {
 		return object.Node{}, err
-	}
-	if merge.Account(texts, data) != nil {
-		return object.Node{}, wholeFile(f.path)
 	}
 	merged.ID = r.objects.Write(object.TypeBlob, data)
 	return merged, nil
@@ -197,45 +191,4 @@ func (f versions) mode() object.Mode {
 
 func wholeFile(path string) *ConflictError {
 	return &ConflictError{Symbols: []oplog.Symbol{oplog.PathOf(path).Symbol("")}}
-}
-
-func (r rebaser) mergeText(file string, blobs []object.Object, texts merge.Texts) ([]byte, error) {
-	path := oplog.PathOf(file)
-	shared := func(name string) bool {
-		return slices.ContainsFunc(r.shared, func(s oplog.Symbol) bool { return s.Covers(path.Symbol(name)) })
-	}
-	roots, err := r.parser.outlines(file, blobs)
-	if err != nil {
-		if shared("") && isText(slices.Concat(texts[:]...)) {
-			if data, ok := merge.Lines(texts); ok {
-				return data, nil
-			}
-		}
-		return nil, wholeFile(file)
-	}
-	data, conflicts := merge.File(file, roots, shared)
-	if len(conflicts) == 0 {
-		return data, nil
-	}
-	var conflict ConflictError
-	for _, c := range conflicts {
-		symbol := path.Symbol(c.Name)
-		if n := len(conflict.Symbols); n == 0 || conflict.Symbols[n-1] != symbol {
-			conflict.Symbols = append(conflict.Symbols, symbol)
-		}
-		conflict.Why = cmp.Or(conflict.Why, explain(c.Cause, symbol))
-	}
-	return nil, &conflict
-}
-
-// explain words the causes that a pull would not make plain.
-func explain(cause merge.Cause, symbol oplog.Symbol) string {
-	switch cause {
-	case merge.Duplicate:
-		return fmt.Sprintf("trunk has also added %s", symbol)
-	case merge.Needed:
-		return fmt.Sprintf("one side removes the import %s and the other begins to use it", symbol)
-	default:
-		return ""
-	}
 }
