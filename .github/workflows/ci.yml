@@ -17,5 +17,6 @@ jobs:
         with: { fetch-depth: 0, persist-credentials: false }
       - uses: actions/setup-go@v5
         with: { go-version-file: go.mod }
+      - uses: mamba-org/setup-micromamba@v2
       # Some claims of the threat model are tested on a throwaway root, which takes root.
       - run: sudo --preserve-env=PATH .ci/run

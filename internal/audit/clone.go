@@ -27,7 +27,7 @@ type clone struct {
 
 // openClone fetches what the origin has now, and moves none of the clone's refs.
 func (c *Copy) openClone(ctx context.Context) (err error) {
-	cl := &clone{git: userGit(c.dir)}
+	cl := &clone{git: userGit(c.dir).Fetching()}
 	if c.dir, err = cl.git.Run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir"); err != nil {
 		return fault.Failf("%w", err).Hintf(targetHint)
 	}
@@ -57,7 +57,7 @@ func (c *Copy) openClone(ctx context.Context) (err error) {
 func (cl *clone) fetch(ctx context.Context, dir string) (gitdir.Refs, error) {
 	args := []string{
 		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
-		"--no-auto-gc", "--refmap=",
+		"--no-auto-gc", "--no-prune", "--refmap=",
 	}
 	if isShallow(dir) {
 		args = append(args, "--unshallow")

@@ -28,6 +28,7 @@ type Settings struct {
 	Sessions     Sessions     `toml:"sessions"`
 	Leases       Leases       `toml:"leases"`
 	Paths        Paths        `toml:"paths"`
+	Files        Files        `toml:"files"`
 	Observation  Observation  `toml:"observation"`
 	People       People       `toml:"people"`
 	Secrets      Secrets      `toml:"secrets"`
@@ -69,6 +70,7 @@ func Parse(text string) (*Settings, error) {
 	err := errors.Join(checkCase(text), s.Verification.validate(), s.Queue.validate(),
 		s.Sessions.validate(), s.Leases.validate(),
 		patterns("paths.critical", s.Paths.Critical), s.Observation.validate(),
+		notNegative("files.max_bytes", s.Files.MaxBytes),
 		s.Secrets.validate(), s.validateTools(), s.Isolation.validate(), s.Network.validate(),
 		s.Attention.validate(), notNegative("defaults.edition", s.Defaults.Edition))
 	if err != nil {

@@ -40,12 +40,14 @@ func openSource(ctx context.Context, from, branch string, progress func(string))
 			return nil, err
 		}
 		progress("cloning " + from)
-		if _, err := gitcmd.In("").Run(ctx, "clone", "--quiet", "--bare", "--", from, s.temp); err != nil {
+		if err := gitcmd.In("").CloneBare(ctx, from, s.temp); err != nil {
 			return nil, fault.Failf("%w", err).Hintf("give --import a Git repository's directory or URL")
 		}
 		s.git = gitcmd.In(s.temp)
 	}
-	s.git = s.git.With("GIT_NO_REPLACE_OBJECTS=1")
+	// The person has named the directory, so it may be bare.
+	s.git = s.git.With("GIT_NO_REPLACE_OBJECTS=1").Set("safe.bareRepository=all")
+	s.findRoot(ctx)
 	switch about, err := s.git.Run(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format"); {
 	case err != nil:
 		return nil, fault.Failf("%w", err).Hintf("give --import a Git repository's directory or URL")
@@ -53,8 +55,10 @@ func openSource(ctx context.Context, from, branch string, progress func(string))
 		return nil, fault.Refusef("%s is a shallow clone, and Lonca imports the full history", from).
 			Hintf("run git fetch --unshallow there")
 	case !strings.HasSuffix(about, "sha1"):
-		return nil, fault.Refusef("%s does not use SHA-1 object names, the only kind that Lonca reads", from).
-			Hintf("copy it into a SHA-1 repository with git fast-export and git fast-import")
+		progress(from + " has SHA-256 object names: its commits get SHA-1 ones, and lose any signatures")
+		if err := s.convert(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return s, s.read(ctx, branch)
 }
@@ -84,11 +88,14 @@ func (s *source) read(ctx context.Context, branch string) error {
 		s.stage.Tags[name] = id
 		err = errors.Join(err, parseErr)
 	}
-	if root, rootErr := s.git.Run(ctx, "rev-parse", "--show-toplevel"); rootErr == nil {
+	return err
+}
+
+func (s *source) findRoot(ctx context.Context) {
+	if root, err := s.git.Run(ctx, "rev-parse", "--show-toplevel"); err == nil {
 		s.root = root
 		s.stage.Links = dependencyLinks(root)
 	}
-	return err
 }
 
 // dependencyLinks names the installed dependencies in a working tree, which checks have no network to fetch.

@@ -46,7 +46,7 @@ func (h *Helper) Run(ctx context.Context) error {
 		case verb == "capabilities":
 			fmt.Fprint(h.Out, "connect\npush\noption\n\n")
 		case verb == "option":
-			fmt.Fprintln(h.Out, h.option(argument))
+			fmt.Fprintln(h.Out, h.option(ctx, argument))
 		case line == "connect git-upload-pack":
 			return h.fetch(ctx)
 		case line == "connect git-receive-pack":
@@ -84,7 +84,7 @@ func (h *Helper) readLine() (string, error) {
 	return strings.TrimSuffix(line, "\n"), err
 }
 
-func (h *Helper) option(setting string) string {
+func (h *Helper) option(ctx context.Context, setting string) string {
 	switch name, value, _ := strings.Cut(setting, " "); name {
 	case "dry-run":
 		h.dryRun = value == "true"
@@ -95,7 +95,10 @@ func (h *Helper) option(setting string) string {
 	case "verbosity":
 		h.Report.Quiet = value == "0"
 	case "push-option":
-		h.pushOptions = append(h.pushOptions, unquote(value))
+		if option := unquote(value); !isForAnotherServer(ctx, option) {
+			h.pushOptions = append(h.pushOptions, option)
+		}
+	case "force-if-includes": // it only narrows a forced push
 	case "progress", "pushcert": // a person's push is signed in any case
 	default:
 		return "unsupported"

@@ -21,7 +21,7 @@ func (p Plan) clone(ctx context.Context) error {
 	if packs := packsOf(store); packs != nil && p.gitClone(ctx, store, "--local", "--no-hardlinks") == nil {
 		// While objects move into a new pack, a copy could miss them on both sides.
 		if slices.Equal(packs, packsOf(store)) && !holdsQuarantine(p.Dir) {
-			_, err := gitcmd.In(p.Dir).Run(ctx, "config", "remote.origin.url", url)
+			_, err := gitcmd.Stock(p.Dir).Run(ctx, "config", "remote.origin.url", url)
 			return err
 		}
 		if err := disk.Empty(p.Dir); err != nil {
@@ -34,10 +34,10 @@ func (p Plan) clone(ctx context.Context) error {
 // gitClone leaves p.Dir as it was if it fails.
 func (p Plan) gitClone(ctx context.Context, from string, flags ...string) error {
 	args := append([]string{"-c", "init.defaultBranch=" + p.Branch, "clone", "--quiet", "--origin=origin"}, flags...)
-	for _, setting := range p.gitConfig() {
+	for _, setting := range slices.Concat(p.gitConfig(), p.counterSettings(ctx)) {
 		args = append(args, "--config", setting)
 	}
-	git := gitcmd.In("").With(home.TokenVariable+"="+string(p.Session.Token), "LONCA_HOME="+string(p.Session.Home),
+	git := gitcmd.Stock("").With(home.TokenVariable+"="+string(p.Session.Token), "LONCA_HOME="+string(p.Session.Home),
 		"PATH="+home.SearchPath())
 	_, err := git.Run(ctx, append(args, "--", from, p.Dir)...)
 	return err

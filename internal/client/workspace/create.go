@@ -43,6 +43,9 @@ func Create(ctx context.Context, p Plan) (*Workspace, error) {
 	if err := p.clone(ctx); err != nil {
 		return nil, fmt.Errorf("make workspace: %w", err)
 	}
+	if err := p.pinStockSettings(); err != nil {
+		return nil, fmt.Errorf("make workspace: %w", err)
+	}
 	w := &Workspace{Root: p.Dir, GitDir: filepath.Join(p.Dir, ".git"), Session: &p.Session}
 	encoded, err := json.Marshal(p.Session)
 	if err != nil {

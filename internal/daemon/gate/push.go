@@ -80,7 +80,9 @@ func (g *Gate) receiveObjects(p Push, branch string) (*object.Overlay, error) {
 	if err := checkRef(p, branch); err != nil {
 		return nil, err
 	}
-	objects, err := quarantine.Fill(g.Store, p.Source, p.Commit, g.PushLimit(p.Caller))
+	limits := quarantine.Limits{Total: g.PushLimit(p.Caller)}
+	g.Ledger.Peek(func(s *policy.State) { limits.File = s.Policy.Settings.Files.MaxBytes })
+	objects, err := quarantine.Fill(g.Store, p.Source, p.Commit, limits)
 	if err != nil {
 		return nil, err
 	}

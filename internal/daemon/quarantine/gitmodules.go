@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 )
@@ -23,8 +26,7 @@ func checkGitmodules(data []byte) error {
 		for _, option := range module.Options {
 			switch strings.ToLower(option.Key) {
 			case "url":
-				decoded, _ := url.PathUnescape(option.Value) // what does not decode hides no newline
-				unsafe = unsafe || strings.HasPrefix(option.Value, "-") || strings.Contains(option.Value+decoded, "\n")
+				unsafe = unsafe || !isSafeURL(option.Value)
 			case "path":
 				unsafe = unsafe || strings.HasPrefix(option.Value, "-")
 			case "update":
@@ -36,4 +38,51 @@ func checkGitmodules(data []byte) error {
 		}
 	}
 	return nil
+}
+
+var (
+	// climbsIntoHost matches a relative URL that would replace the host of the one that it is resolved against.
+	climbsIntoHost = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\.[/\\])*\.\.[/\\](?:\.\.?[/\\])*[:/]`)
+	})
+	forCurl = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:ht|f)tps?:(?::|//)`) })
+	// curlURL matches a well-formed URL, and gives its port and its path.
+	curlURL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:ht|f)tps?::)?[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^@/?#]*@)?` +
+			`(?:[\w.-]+|\[[\w.:-]+\])(?::(\d*))?(/[^?#]*)?(?:[?#].*)?$`)
+	})
+)
+
+func isSafeURL(address string) bool {
+	switch {
+	case strings.HasPrefix(address, "-"), strings.Contains(address, "\n"),
+		strings.Contains(strings.ToLower(address), "%0a"), climbsIntoHost().MatchString(address):
+		return false
+	case !forCurl().MatchString(address):
+		return true
+	}
+	parts := curlURL().FindStringSubmatch(address)
+	if _, err := url.PathUnescape(address); err != nil || parts == nil {
+		return false
+	}
+	port, err := strconv.ParseUint(parts[1], 10, 16)
+	return (parts[1] == "" || err == nil && port > 0) && !leavesRoot(parts[2])
+}
+
+// leavesRoot reports whether the path of a URL climbs above its start.
+func leavesRoot(path string) bool {
+	depth := 0
+	for segment := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
+		switch strings.ReplaceAll(strings.ToLower(segment), "%2e", ".") {
+		case ".":
+		case "..":
+			depth--
+		default:
+			depth++
+		}
+		if depth < 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -3,8 +3,10 @@
 package quarantine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -25,31 +27,44 @@ type Source interface {
 type link struct {
 	id   object.ID
 	kind object.Type
-	// check, if set, is what the content of a blob must pass in this place.
-	check func([]byte) error
+	// path and mode are those of a file or a directory in this place. The root has neither.
+	path string
+	mode object.Mode
 	// like is the tree that stood in the same place in the parent commit. What
 	// that holds needs no look, so a push costs what it changes.
 	like object.ID
 }
 
+// Limits bound a push, in bytes: all that it brings, and unless File is zero any one file.
+type Limits struct{ Total, File int64 }
+
 // Fill returns, in front of repo, every object that the commit tip needs and
-// repo lacks, up to limit bytes of them. Whatever else source has is left out.
-func Fill(repo object.Reader, source Source, tip object.ID, limit int64) (*object.Overlay, error) {
-	f := filler{held: object.NewOverlay(repo), source: source, budget: limit}
-	switch err := f.fill(tip); {
-	case errors.Is(err, object.ErrTooLarge):
-		return nil, tooLarge(limit)
-	case err != nil:
-		return nil, fault.Refusef("the push cannot be taken in: %w", err).
-			Hintf("push a commit that passes git fsck --strict; for a tag, push TAG^{commit}")
+// repo lacks. Whatever else source has is left out.
+func Fill(repo object.Reader, source Source, tip object.ID, limits Limits) (*object.Overlay, error) {
+	f := filler{
+		held: object.NewOverlay(repo), source: source, budget: limits.Total, maxFile: limits.File,
+		longest: make(map[object.ID]int),
 	}
-	return f.held, nil
+	switch err := f.fill(tip); {
+	case err == nil:
+		return f.held, nil
+	case errors.Is(err, object.ErrTooLarge):
+		return nil, tooLarge(limits.Total)
+	default:
+		hint := cmp.Or(fault.From(err).Hint,
+			"push a commit that passes git fsck --strict; for a tag, push TAG^{commit}")
+		return nil, fault.Refusef("the push cannot be taken in: %w", err).Hintf("%s", hint)
+	}
 }
 
 type filler struct {
-	held   *object.Overlay
-	source Source
-	budget int64
+	held            *object.Overlay
+	source          Source
+	budget, maxFile int64
+	// placed are the directories that were known already, and have been put somewhere else.
+	placed []link
+	// longest remembers longestPath.
+	longest map[object.ID]int
 }
 
 // fill takes in the commits, and then each one's tree, parents first.
@@ -104,6 +119,21 @@ func (f *filler) walk(root link) error {
 		}
 		level = next
 	}
+	return f.checkPlaced()
+}
+
+// checkPlaced holds the paths in the directories that the walk did not enter to their limit.
+func (f *filler) checkPlaced() error {
+	for _, l := range f.placed {
+		inner, err := f.longestPath(l.id, 0)
+		if err != nil {
+			return err
+		}
+		if len(l.path)+len("/")+inner > maxPathBytes {
+			return pathTooLong(l.path)
+		}
+	}
+	f.placed = nil
 	return nil
 }
 
@@ -115,21 +145,32 @@ func (f *filler) fetch(links []link) ([]link, error) {
 		if _, err := f.held.Read(l.id); errors.Is(err, object.ErrMissing) && !slices.Contains(ids, l.id) {
 			fresh = append(fresh, l)
 			ids = append(ids, l.id)
+		} else if l.mode == object.ModeDir {
+			f.placed = append(f.placed, l)
 		}
 	}
 	if err := f.take(ids); err != nil {
 		return nil, err
 	}
 	for _, l := range links {
-		data, err := object.Read(f.held, l.kind, l.id)
-		if err == nil && l.check != nil {
-			err = l.check(data)
-		}
-		if err != nil {
+		if err := f.check(l); err != nil {
 			return nil, err
 		}
 	}
 	return fresh, nil
+}
+
+// check holds an object to the place that l gives it.
+func (f *filler) check(l link) error {
+	data, err := object.Read(f.held, l.kind, l.id)
+	switch {
+	case err != nil || l.kind != object.TypeBlob:
+		return err
+	case f.maxFile > 0 && int64(len(data)) > f.maxFile && f.held.Holds(l.id):
+		return fileTooLarge(l.path, len(data), f.maxFile)
+	default:
+		return checkFile(l.path, l.mode, data)
+	}
 }
 
 func (f *filler) take(ids []object.ID) error {
@@ -170,29 +211,17 @@ func (f *filler) appendLinks(links []link, from link) ([]link, error) {
 	}
 	pairs, err := object.DiffEntries(f.held, from.like, from.id)
 	for _, d := range pairs {
-		if d.New.IsDir() {
-			links = append(links, link{id: d.New.ID, kind: object.TypeTree, like: d.Old.ID})
-		} else if d.New.Exists() && d.New.Mode != object.ModeSubmodule {
-			links = append(links, link{id: d.New.ID, kind: object.TypeBlob, check: checkFor(d)})
+		l := link{id: d.New.ID, kind: object.TypeBlob, path: path.Join(from.path, d.Path), mode: d.New.Mode}
+		switch {
+		case !d.Old.Exists() && len(l.path) > maxPathBytes:
+			return nil, pathTooLong(l.path)
+		case d.New.IsDir():
+			l.kind = object.TypeTree
+			l.like = d.Old.ID
+			links = append(links, l)
+		case d.New.Exists() && d.New.Mode != object.ModeSubmodule:
+			links = append(links, l)
 		}
 	}
 	return links, err
-}
-
-// checkFor returns what the new content of a file must pass, or nil.
-func checkFor(d object.Delta) func([]byte) error {
-	const longestTarget = 4095
-	switch {
-	case object.IsGitmodules(d.Path):
-		return checkGitmodules
-	case d.New.Mode == object.ModeSymlink:
-		return func(target []byte) error {
-			if len(target) == 0 || len(target) > longestTarget || slices.Contains(target, 0) {
-				return fmt.Errorf("the link %q cannot be checked out: its target is empty, "+
-					"holds a zero byte or is longer than %d bytes", d.Path, longestTarget)
-			}
-			return nil
-		}
-	}
-	return nil
 }

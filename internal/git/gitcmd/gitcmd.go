@@ -21,6 +21,8 @@ import (
 type Git struct {
 	dir string
 	env []string
+	// options come before the command.
+	options []string
 	// refused is why Git must not run there.
 	refused error
 }
@@ -48,6 +50,25 @@ func In(dir string) Git {
 	})}
 }
 
+// Stock is In for a Git that none of the user's settings reach, from files or from variables.
+// What it creates has SHA-1 names and refs in files, whatever this release of Git prefers.
+func Stock(dir string) Git {
+	g := In(dir)
+	g.env = slices.DeleteFunc(g.env, func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_EXEC_PATH=")
+	})
+	return g.With("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1",
+		"GIT_DEFAULT_HASH=sha1", "GIT_DEFAULT_REF_FORMAT=files").Set("core.attributesFile=" + os.DevNull)
+}
+
+// Set returns g with settings, as NAME=value, that override any configuration.
+func (g Git) Set(settings ...string) Git {
+	for _, setting := range settings {
+		g.options = slices.Concat(g.options, []string{"-c", setting})
+	}
+	return g
+}
+
 // With returns g with further variables, as NAME=value.
 func (g Git) With(env ...string) Git {
 	g.env = slices.Concat(g.env, env)
@@ -56,7 +77,7 @@ func (g Git) With(env ...string) Git {
 
 // Command prepares git with args.
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.options, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = g.env
 	cmd.Err = cmp.Or(g.refused, cmd.Err)

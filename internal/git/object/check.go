@@ -75,33 +75,10 @@ func checkEntry(e Entry) error {
 		return fmt.Errorf("is longer than %d bytes", maxNameBytes)
 	case e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/"):
 		return errors.New("leads out of its directory")
-	case opensAs(e.Name, ".git", "git~1"):
+	case isDotGit(e.Name):
 		return errors.New("is reserved by Git")
-	case IsGitmodules(e.Name) && !e.IsRegular():
+	case !e.IsRegular() && (IsGitmodules(e.Name) || e.Mode != ModeSymlink && IsGitattributes(e.Name)):
 		return errors.New("must be an ordinary file")
 	}
 	return nil
-}
-
-// IsGitmodules reports whether some file system would open name as .gitmodules.
-func IsGitmodules(name string) bool { return opensAs(name, ".gitmodules", "gitmod~", "gi7eba~") }
-
-// opensAs reports whether NTFS or HFS+ would take name for long, or for a
-// short name that starts with one of short.
-func opensAs(name, long string, short ...string) bool {
-	visible := strings.Map(func(r rune) rune {
-		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
-			return -1
-		}
-		return r
-	}, name)
-	for part := range strings.SplitSeq(visible, `\`) {
-		part, _, _ = strings.Cut(part, ":")
-		part = strings.ToLower(strings.TrimRight(part, ". "))
-		if part == long ||
-			slices.ContainsFunc(short, func(s string) bool { return len(part) <= 8 && strings.HasPrefix(part, s) }) {
-			return true
-		}
-	}
-	return false
 }

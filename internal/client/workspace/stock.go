@@ -1,0 +1,52 @@
+package workspace
+
+import (
+	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"lonca.dev/lonca/internal/git/gitcmd"
+)
+
+//go:embed stock.gitconfig
+var stockConfig []byte
+
+// pinStockSettings keeps the person's own Git settings from changing what the workspace commits, merges and
+// pushes. The defaults go first, so that what Git found out about the file system still holds.
+func (p Plan) pinStockSettings() error {
+	file := filepath.Join(p.Dir, ".git", "config")
+	own, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, slices.Concat(stockConfig, own), 0o600)
+}
+
+// counterSettings undoes those of the person's settings that cannot be pinned beforehand: the person chooses
+// their names, or merely setting them is in the way, as core.hooksPath is for hook managers.
+func (p Plan) counterSettings(ctx context.Context) []string {
+	// A configuration that cannot be read is reported by the first command in the workspace.
+	names, _ := gitcmd.In("/").Run(ctx, "config", "--list", "--name-only", "-z")
+	var settings []string
+	for name := range strings.SplitSeq(names, "\x00") {
+		section, _, _ := strings.Cut(name, ".")
+		key := filepath.Ext(name)
+		switch section + key {
+		case "core.hookspath":
+			settings = append(settings, name+"="+filepath.Join(p.Dir, ".git", "hooks"))
+		case "hook.command":
+			settings = append(settings, strings.TrimSuffix(name, key)+".enabled=false")
+		case "branch.rebase":
+			settings = append(settings, name+"="+strconv.FormatBool(p.Linear))
+		case "branch.mergeoptions":
+			settings = append(settings, name+"=")
+		case "branch.pushremote":
+			settings = append(settings, name+"=origin")
+		}
+	}
+	return settings
+}

@@ -1,0 +1,101 @@
+package quarantine
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+const (
+	// maxPathBytes is the longest path, and the longest target of a link, that macOS creates. Linux takes more,
+	// but counts the directory that a checkout is in.
+	maxPathBytes = 1023
+	// Git reads no larger file of its own, and no longer line of attributes.
+	maxGitFileBytes  = 100 << 20
+	maxAttributeLine = 2047
+)
+
+// checkFile returns an error if a file's content would fail git fsck, or could not be checked out.
+func checkFile(file string, mode object.Mode, data []byte) error {
+	name := path.Base(file)
+	if mode == object.ModeSymlink {
+		return checkTarget(file, data)
+	}
+	modules := object.IsGitmodules(name)
+	attributes := object.IsGitattributes(name)
+	if (modules || attributes) && len(data) > maxGitFileBytes {
+		return fmt.Errorf("%q is larger than the %d bytes that Git reads", file, maxGitFileBytes)
+	}
+	if attributes {
+		if err := checkGitattributes(file, data); err != nil {
+			return err
+		}
+	}
+	if modules {
+		return checkGitmodules(data)
+	}
+	return nil
+}
+
+func checkTarget(link string, target []byte) error {
+	if len(target) == 0 || len(target) > maxPathBytes || slices.Contains(target, 0) {
+		return fmt.Errorf("the link %q cannot be checked out: its target is empty, "+
+			"holds a zero byte or is longer than %d bytes", link, maxPathBytes)
+	}
+	return nil
+}
+
+func checkGitattributes(file string, data []byte) error {
+	number := 0
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		number++
+		if len(line) > maxAttributeLine {
+			return fmt.Errorf("line %d of %q is longer than the %d bytes that Git reads",
+				number, file, maxAttributeLine)
+		}
+	}
+	return nil
+}
+
+func pathTooLong(start string) error {
+	return fault.Refusef("a path that starts %.60q is longer than %d bytes, and could not be checked out everywhere",
+		start, maxPathBytes).Hintf("shorten it, in every commit that has it")
+}
+
+func fileTooLarge(file string, size int, limit int64) error {
+	return fault.Refusef("%q has %d bytes, and files.max_bytes allows %d: a forge would refuse the history for good",
+		file, size, limit).
+		Hintf("take it out of every commit that has it; if no mirror minds, a person can raise the setting")
+}
+
+// longestPath returns the length of the longest path within a tree that is whole already.
+func (f *filler) longestPath(id object.ID, depth int) (int, error) {
+	if length, ok := f.longest[id]; ok {
+		return length, nil
+	}
+	if depth > object.MaxDepth {
+		return 0, fmt.Errorf("directories nest more than %d deep", object.MaxDepth)
+	}
+	tree, err := object.ReadTree(f.held, id)
+	if err != nil {
+		return 0, err
+	}
+	longest := 0
+	for _, e := range tree {
+		length := len(e.Name)
+		if e.IsDir() {
+			inner, err := f.longestPath(e.ID, depth+1)
+			if err != nil {
+				return 0, err
+			}
+			length += len("/") + inner
+		}
+		longest = max(longest, length)
+	}
+	f.longest[id] = longest
+	return longest, nil
+}
