@@ -4,6 +4,7 @@ package box
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -190,7 +191,7 @@ func (b *Box) Run(ctx context.Context, note func(format string, args ...any)) (s
 	return b.runClosed(ctx, stamp)
 }
 
-func (b *Box) runClosed(ctx context.Context, stamp string) (sandbox.Outcome, error) {
+func (b *Box) runClosed(ctx context.Context, stamp string) (_ sandbox.Outcome, err error) {
 	// Later the workspace is the agent's, and Lonca writes nothing more in it.
 	if _, err := os.Stat(stamp); err != nil {
 		if err := b.linkDependencies(); err != nil {
@@ -206,7 +207,13 @@ func (b *Box) runClosed(ctx context.Context, stamp string) (sandbox.Outcome, err
 	if err != nil {
 		return sandbox.Outcome{}, err
 	}
-	defer done()
+	guard := gitGuard{record: stamp + ".git", dirs: []string{b.Plan.Places.Workspace, b.private}}
+	defer func() { err = errors.Join(err, done(guard.park)) }()
+	stopView, err := b.guardGit(guard)
+	if err != nil {
+		return sandbox.Outcome{}, fmt.Errorf("set the workspace's Git directory apart: %w", err)
+	}
+	defer stopView()
 	cleanUp, err := b.addOutlets(ctx)
 	if err != nil {
 		return sandbox.Outcome{}, err

@@ -80,8 +80,9 @@ func changedIn(root, dir string, since int64) (names []string, all bool) {
 }
 
 // keepStamp keeps the stamp's time a little ahead until done is called, so
-// that it is about right even if this process is killed.
-func keepStamp(stamp string) (done func(), err error) {
+// that it is about right even if this process is killed. If no other box
+// of the session is open then, done calls ifLast, and none opens meanwhile.
+func keepStamp(stamp string) (done func(ifLast func() error) error, err error) {
 	const beat, ahead = time.Second, 3 * time.Second
 	if err := os.MkdirAll(filepath.Dir(stamp), 0o700); err != nil {
 		return nil, err
@@ -109,11 +110,13 @@ func keepStamp(stamp string) (done func(), err error) {
 			}
 		}
 	}()
-	return func() {
+	return func(ifLast func() error) (err error) {
 		defer file.Close()
 		stop <- struct{}{}
-		if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil { // no other box of the session is open
+		if unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+			err = ifLast()
 			_ = os.Chtimes(stamp, time.Time{}, time.Now())
 		}
+		return err
 	}, nil
 }
