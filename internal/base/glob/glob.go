@@ -90,6 +90,9 @@ func (l List) Match(file string) bool {
 	})
 }
 
+// MatchFile reports whether a valid pattern matches file itself.
+func MatchFile(pattern, file string) bool { return doublestar.MatchUnvalidated(pattern, file) }
+
 // DenyList matches the way a deny list must: in any letter case and at any depth.
 type DenyList struct {
 	names   map[string]bool // patterns that are one literal name

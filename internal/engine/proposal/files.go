@@ -21,7 +21,7 @@ func Edit(outliner Outliner, path string, before, after []byte) (oplog.FileFact,
 		}
 		return object.Node{Mode: object.ModeFile, ID: objects.Write(object.TypeBlob, data)}
 	}
-	c := &change{objects: objects, parser: &parser{outliner: outliner}}
+	c := &change{objects: objects, parser: &parser{outliner: outliner}, tree: object.PathsIn(objects, object.ID{})}
 	// The overlay holds all that it reads.
 	_ = c.read([]object.Delta{{Path: path, Old: node(before), New: node(after)}}, nil)
 	return c.facts()[0], c.parser.fault
@@ -53,7 +53,7 @@ func addFiles(facts *oplog.Facts, r object.Reader, p *parser, tree, trunk object
 	if len(followed) > 0 {
 		facts.Trunk = trunk
 	}
-	c := &change{objects: r, parser: p}
+	c := &change{objects: r, parser: p, tree: object.PathsIn(r, tree)}
 	if err := c.read(deltas, followed); err != nil {
 		return err
 	}
@@ -67,7 +67,9 @@ func addFiles(facts *oplog.Facts, r object.Reader, p *parser, tree, trunk object
 type change struct {
 	objects object.Reader
 	parser  *parser
-	files   []fileChange
+	// tree is what the change leads to.
+	tree  *object.Paths
+	files []fileChange
 }
 
 // fileChange is what a change does to one file.
@@ -77,8 +79,9 @@ type fileChange struct {
 	path, oldPath string
 	node          object.Node
 	differences   []symbols.Difference
-	// hasTests is whether the old version has any.
-	hasTests bool
+	tests         testChange
+	// unlinked are tests in other files that this one no longer leads to.
+	unlinked []lostTest
 }
 
 func (c *change) read(deltas []object.Delta, followed map[string]string) error {
@@ -108,6 +111,9 @@ func (c *change) read(deltas []object.Delta, followed map[string]string) error {
 			c.compare(&f, blobs[2], blobs[1])
 		} else if d.Old.IsRegular() && renamed[d.Path] == "" {
 			c.compare(&f, blobs[0], blobs[1])
+		}
+		if err := f.findUnlinked(c.tree, blobs[0].Data, blobs[1].Data); err != nil {
+			return err
 		}
 		c.files = append(c.files, f)
 	}
@@ -140,18 +146,14 @@ func (c *change) compare(f *fileChange, before, after object.Object) {
 	old, err := c.parser.outline(f.oldPath, before)
 	if err != nil {
 		f.leaseWhole(err)
+		f.compareTests(nil, nil, before.Data, after.Data)
 		return
-	}
-	for u := range old.All() {
-		f.hasTests = f.hasTests || symbols.IsTest(f.oldPath, u)
 	}
 	if f.node.IsRegular() {
 		root, err := c.parser.outline(f.path, after)
 		if err == nil {
 			f.differences = symbols.Compare(old, root)
-			if f.oldPath != f.path {
-				f.differences = append(f.differences, strandedTests(f, old, root)...)
-			}
+			f.compareTests(old, root, before.Data, after.Data)
 			return
 		}
 		f.leaseWhole(err)
@@ -161,6 +163,7 @@ func (c *change) compare(f *fileChange, before, after object.Object) {
 			f.differences = append(f.differences, symbols.Difference{Old: u})
 		}
 	}
+	f.compareTests(old, nil, before.Data, after.Data)
 }
 
 func (f *fileChange) leaseWhole(why error) {
@@ -172,7 +175,7 @@ func (f *fileChange) leaseWhole(why error) {
 // readAdded outlines the new files, if something was deleted that may have moved to one.
 func (c *change) readAdded() error {
 	if !slices.ContainsFunc(c.files, func(f fileChange) bool {
-		return slices.ContainsFunc(f.differences, func(d symbols.Difference) bool {
+		return f.tests.losesTests() || slices.ContainsFunc(f.differences, func(d symbols.Difference) bool {
 			return d.New == nil && d.Old.Kind == symbols.Definition
 		})
 	}) {
@@ -180,17 +183,23 @@ func (c *change) readAdded() error {
 	}
 	for i := range c.files {
 		f := &c.files[i]
-		if f.fact.Edit != oplog.Added || f.fact.From != "" || !f.node.IsRegular() || symbols.Family(f.path) == "" {
+		if f.fact.Edit != oplog.Added || f.fact.From != "" || !f.node.IsRegular() {
 			continue
 		}
 		blobs, err := readBlobs(c.objects, f.node)
 		if err != nil {
 			return err
 		}
-		if root, err := c.parser.outline(f.path, blobs[0]); err == nil {
-			for u := range root.All() {
-				f.differences = append(f.differences, symbols.Difference{New: u})
-			}
+		var root *symbols.Unit
+		if symbols.Family(f.path) != "" {
+			root, _ = c.parser.outline(f.path, blobs[0]) // without one, its tests are found by line
+		}
+		f.compareTests(nil, root, nil, blobs[0].Data)
+		if root == nil {
+			continue
+		}
+		for u := range root.All() {
+			f.differences = append(f.differences, symbols.Difference{New: u})
 		}
 	}
 	return nil

@@ -1,45 +1,55 @@
 package proposal
 
 import (
+	"cmp"
+
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 // facts returns what the change does to each file.
 func (c *change) facts() []oplog.FileFact {
-	// A test that leaves one place and turns up in another is not lost.
-	gained := make(map[string]int)
-	for _, f := range c.files {
-		for _, d := range f.differences {
-			if d.Old == nil && symbols.IsTest(f.path, d.New) && symbols.Skips(f.path, d.New) == 0 {
-				gained[d.New.Label()]++
-			}
-		}
-	}
+	arrived := c.arrivals()
 	files := make([]oplog.FileFact, len(c.files))
 	for i, f := range c.files {
 		files[i] = f.fact
-		imported := f.imported()
-		for _, d := range f.differences {
-			if d.Unit().Kind == symbols.Import && !takesImport(d, imported) {
-				continue
-			}
-			fact := f.symbolFact(d)
-			if fact.Test == oplog.TestDeleted && gained[d.Old.Label()] > 0 {
-				gained[d.Old.Label()]--
-				fact.Test = ""
-			}
-			if f.fact.Whole == "" || fact.Signature || fact.Test != "" {
-				files[i].Symbols = append(files[i].Symbols, fact)
-			}
-		}
+		files[i].Symbols = f.symbolFacts(f.lostTests(arrived))
 	}
 	return files
 }
 
+func (f *fileChange) symbolFacts(lost []lostTest) []oplog.SymbolFact {
+	losses := make(map[*symbols.Unit]oplog.TestLoss, len(lost))
+	for _, l := range lost {
+		losses[l.unit] = l.how
+	}
+	var facts []oplog.SymbolFact
+	imported := f.imported()
+	for _, d := range f.differences {
+		if d.Unit().Kind == symbols.Import && !takesImport(d, imported) {
+			continue
+		}
+		fact := f.symbolFact(d)
+		fact.Test = cmp.Or(losses[d.Old], losses[d.New])
+		delete(losses, d.Old)
+		delete(losses, d.New)
+		if f.fact.Whole == "" || fact.Signature || fact.Test != "" {
+			facts = append(facts, fact)
+		}
+	}
+	// A test can stop running with no change to its own text.
+	for _, l := range lost {
+		if losses[l.unit] != "" {
+			fact := oplog.SymbolFact{Symbol: f.fact.Path.Symbol(l.unit.Name), Edit: oplog.Modified, Test: l.how}
+			facts = append(facts, fact)
+		}
+	}
+	return facts
+}
+
 // symbolFact names a unit as the base does, since that is the name under which it was leased.
 func (f *fileChange) symbolFact(d symbols.Difference) oplog.SymbolFact {
-	fact := oplog.SymbolFact{Symbol: f.symbol(d), Edit: editOf(d.Old != nil, d.New != nil), Test: f.testLoss(d)}
+	fact := oplog.SymbolFact{Symbol: f.symbol(d), Edit: editOf(d.Old != nil, d.New != nil)}
 	if d.Renames() {
 		fact.Edit = oplog.Renamed
 		fact.To = f.fact.Path.Symbol(d.New.Name)
@@ -77,43 +87,4 @@ func (f *fileChange) imported() map[string]bool {
 		}
 	}
 	return imported
-}
-
-func (f *fileChange) testLoss(d symbols.Difference) oplog.TestLoss {
-	if !f.hasTests {
-		return ""
-	}
-	wasTest := d.Old != nil && symbols.IsTest(f.oldPath, d.Old)
-	if wasTest && (d.New == nil || !symbols.IsTest(f.path, d.New)) {
-		return oplog.TestDeleted
-	}
-	if d.New == nil {
-		return ""
-	}
-	marks := symbols.Focuses(f.path, d.New)
-	// A new test may skip itself. What is not a function, such as a class or a
-	// file's setting, skips those already there.
-	if wasTest || d.New.Signature == "" && (d.Old != nil || !d.New.Is(symbols.Test|symbols.Container)) {
-		marks += symbols.Skips(f.path, d.New)
-	}
-	if marks > 0 && (d.Old == nil || marks > symbols.Focuses(f.oldPath, d.Old)+symbols.Skips(f.oldPath, d.Old)) {
-		return oplog.TestSkipped
-	}
-	return ""
-}
-
-// strandedTests returns the untouched tests of a file that its new name takes out of the suite.
-func strandedTests(f *fileChange, before, after *symbols.Unit) []symbols.Difference {
-	units := make(map[string]*symbols.Unit)
-	for u := range after.All() {
-		units[u.Name] = u
-	}
-	var stranded []symbols.Difference
-	for u := range before.All() {
-		if now := units[u.Name]; now != nil && now.SameText(u) && symbols.IsTest(f.oldPath, u) &&
-			!symbols.IsTest(f.path, now) {
-			stranded = append(stranded, symbols.Difference{Old: u, New: now})
-		}
-	}
-	return stranded
 }

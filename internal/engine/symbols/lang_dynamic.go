@@ -37,13 +37,6 @@ var python = language{
 		{types: []string{"expression_statement"}, when: "string", kind: Code, precedence: 3}, // a docstring
 		{types: []string{"type_alias_statement"}, name: "*identifier"},
 	},
-	tests: testStyle{
-		files: []string{"test"}, prefixes: []string{"test"},
-		skips: []string{
-			"mark.skip", "mark.xfail", "pytest.skip(", "pytest.xfail(", "unittest.skip",
-			"@skip", ".skipTest(", "expectedFailure",
-		},
-	},
 }
 
 // rubyTitle leads from a call to its first argument.
@@ -99,11 +92,6 @@ var ruby = language{
 			calls: []string{"attr_reader", "attr_writer", "attr_accessor", "autoload", "let", "task", "alias_method"},
 		},
 	},
-	tests: testStyle{
-		files:    []string{"test", "spec"},
-		prefixes: []string{"test_"},
-		skips:    []string{"skip", "pending", "xit", "xdescribe", "xcontext"},
-	},
 }
 
 var php = language{
@@ -142,35 +130,24 @@ var php = language{
 		{types: []string{"const_declaration", "enum_case"}, name: "const_element? name"},
 		{types: []string{"use_declaration"}, kind: Import},
 	},
-	tests: testStyle{
-		marks: []string{"#[Test", "@test"}, files: []string{"Test"}, prefixes: []string{"test"},
-		skips: []string{"markTestSkipped", "markTestIncomplete"},
-	},
 }
 
 var (
 	javascript = language{
 		family: "js", extensions: []string{".js", ".jsx", ".mjs", ".cjs"}, grammar: syntax.JavaScript, freeLayout: true,
-		attributes: jsAttributes, forms: jsForms, tests: jsTests, importsOnce: true,
+		attributes: jsAttributes, forms: jsForms, importsOnce: true,
 	}
 	typescript = language{
 		family: "js", extensions: []string{".ts", ".mts", ".cts"}, grammar: syntax.TypeScript, freeLayout: true,
-		attributes: jsAttributes, forms: jsForms, tests: jsTests, importsOnce: true,
+		attributes: jsAttributes, forms: jsForms, importsOnce: true,
 	}
 	tsx = language{
 		family: "js", extensions: []string{".tsx"}, grammar: syntax.TSX, freeLayout: true,
-		attributes: jsAttributes, forms: jsForms, tests: jsTests, importsOnce: true,
+		attributes: jsAttributes, forms: jsForms, importsOnce: true,
 	}
 )
 
 var jsAttributes = []string{"decorator"}
-
-var jsTests = testStyle{
-	skips: []string{
-		"it.skip", "test.skip", "describe.skip", "this.skip(", "it.todo", "test.todo", "xit(", "xtest(", "xdescribe(",
-	},
-	focuses: []string{"it.only", "test.only", "describe.only", "fit(", "fdescribe("},
-}
 
 // jsCallback leads from a call to the body of the function that it is given.
 const jsCallback = "arguments: arrow_function,function_expression statement_block"

@@ -6,20 +6,12 @@ import (
 	"lonca.dev/lonca/internal/engine/symbols/syntax"
 )
 
-var jvmTests = testStyle{
-	marks:    []string{"@Test", "@ParameterizedTest", "@RepeatedTest"},
-	files:    []string{"Test"},
-	prefixes: []string{"test"},
-	skips:    []string{"@Disabled", "@Ignore"},
-}
-
 var java = language{
 	family:           "jvm",
 	extensions:       []string{".java"},
 	grammar:          syntax.Java,
 	freeLayout:       true,
 	implicitReceiver: true,
-	tests:            jvmTests,
 	parameterName:    "name: | variable_declarator",
 	forms: []form{
 		{types: []string{"import_declaration"}, when: "asterisk", kind: Import},
@@ -52,7 +44,6 @@ var kotlin = language{
 	grammar:          syntax.Kotlin,
 	freeLayout:       true,
 	implicitReceiver: true,
-	tests:            jvmTests,
 	wrappers:         []string{"import_list"},
 	sequels:          []string{"getter", "setter"},
 	parameterName:    "simple_identifier",
@@ -179,10 +170,6 @@ var csharp = language{
 			name:  "variable_declaration variable_declarator name:",
 		},
 	},
-	tests: testStyle{
-		marks: []string{"[Test", "[Fact", "[Theory", "[DataTestMethod"},
-		skips: []string{"[Ignore", "Skip =", "Skip=", "Assert.Ignore", "[Explicit"},
-	},
 }
 
 var swift = language{
@@ -212,11 +199,5 @@ var swift = language{
 		{types: []string{"deinit_declaration"}, label: "deinit"},
 		{types: []string{"property_declaration", "protocol_property_declaration"}, name: "name: *simple_identifier"},
 		{types: []string{"typealias_declaration", "associatedtype_declaration", "enum_entry"}, name: "name:"},
-	},
-	tests: testStyle{
-		marks:    []string{"@Test"},
-		files:    []string{"Test"},
-		prefixes: []string{"test"},
-		skips:    []string{"XCTSkip", ".disabled("},
 	},
 }

@@ -34,10 +34,6 @@ var golang = language{
 		{types: []string{"const_spec", "var_spec", "type_alias"}, name: "name:"},
 		{types: []string{"field_declaration", "type_elem"}, name: "name: | *type_identifier"},
 	},
-	tests: testStyle{
-		files: []string{"_test.go"}, prefixes: []string{"Test", "Fuzz", "Example"},
-		skips: []string{".Skip(", ".Skipf(", ".SkipNow(", "go:build ignore"},
-	},
 }
 
 var rust = language{
@@ -92,12 +88,11 @@ var rust = language{
 			name: "name:",
 		},
 	},
-	tests: testStyle{marks: []string{"#[test", "::test", "#[rstest"}, skips: []string{"#[ignore"}},
 }
 
 var plainC = language{
 	family: "c", extensions: []string{".c"}, grammar: syntax.PlainC, freeLayout: true,
-	sequels: cSequels, forms: cForms, tests: cTests,
+	sequels: cSequels, forms: cForms,
 }
 
 // Headers are read as C++, whose grammar takes nearly all of C.
@@ -109,17 +104,10 @@ var cpp = language{
 	implicitReceiver: true,
 	sequels:          cSequels,
 	forms:            cForms,
-	tests:            cTests,
 	parameterName:    "*identifier",
 }
 
 var cSequels = []string{"compound_statement"}
-
-var cTests = testStyle{
-	skips:    []string{"GTEST_SKIP", "DISABLED_", "SKIP(", "RETURN_SKIP", "TEST_IGNORE"},
-	files:    []string{"test"},
-	prefixes: []string{"test_"},
-}
 
 // The routes from a C declaration, past its pointers, references and arrays.
 const (

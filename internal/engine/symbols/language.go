@@ -34,7 +34,6 @@ type language struct {
 	implicitReceiver bool
 	// importsOnce is set if it is an error to import one thing twice.
 	importsOnce bool
-	tests       testStyle
 }
 
 // form says how to read some types of node.

@@ -1,0 +1,215 @@
+package proposal
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// testChange is the tests of a file, before and after a change.
+type testChange struct {
+	before, after *symbols.Suite
+	// successors has what became of each old test that is still in the file.
+	successors map[*symbols.Case]*symbols.Case
+	// arrived are the new tests that succeed none.
+	arrived []*symbols.Case
+	// outlined is whether both versions were read by symbol.
+	outlined bool
+}
+
+// compareTests pairs the tests of two versions of f. A version that has no outline has no root.
+func (f *fileChange) compareTests(oldRoot, root *symbols.Unit, before, after []byte) {
+	t := testChange{successors: make(map[*symbols.Case]*symbols.Case)}
+	t.outlined = (oldRoot != nil || len(before) == 0) && (root != nil || len(after) == 0)
+	if !t.outlined {
+		oldRoot = nil
+		root = nil
+	}
+	t.before = symbols.ReadSuite(f.oldPath, oldRoot, before)
+	t.after = symbols.ReadSuite(f.path, root, after)
+	taken := make(map[*symbols.Case]bool)
+	pair := func(old, now *symbols.Case) {
+		t.successors[old] = now
+		taken[now] = true
+	}
+	for _, d := range f.differences {
+		if old := t.before.Test(d.Old); old != nil && t.outlined {
+			pair(old, t.after.Test(d.New))
+		}
+	}
+	keys := []func(*symbols.Case) string{
+		func(c *symbols.Case) string { return c.Name },
+		func(c *symbols.Case) string { return c.Label() },
+	}
+	if !t.outlined { // any that is left may be a new title for any other
+		keys = append(keys, func(*symbols.Case) string { return "" })
+	}
+	for _, key := range keys {
+		free := make(map[string][]*symbols.Case)
+		for _, now := range t.after.Tests {
+			if !taken[now] {
+				free[key(now)] = append(free[key(now)], now)
+			}
+		}
+		for _, old := range t.before.Tests {
+			if _, known := t.successors[old]; !known && len(free[key(old)]) > 0 {
+				pair(old, free[key(old)][0])
+				free[key(old)] = free[key(old)][1:]
+			}
+		}
+	}
+	t.arrived = slices.DeleteFunc(slices.Clone(t.after.Tests), func(c *symbols.Case) bool { return taken[c] })
+	f.tests = t
+}
+
+// losesTests reports whether some test of the old version has no successor.
+func (t testChange) losesTests() bool {
+	return t.before != nil &&
+		slices.ContainsFunc(t.before.Tests, func(old *symbols.Case) bool { return t.successors[old] == nil })
+}
+
+// arrivals are the tests that a change adds, by label. One that leaves a place and turns up in another is not lost.
+type arrivals map[string][]*symbols.Case
+
+func (c *change) arrivals() arrivals {
+	a := make(arrivals)
+	for _, f := range c.files {
+		for _, test := range f.tests.arrived {
+			a[test.Label()] = append(a[test.Label()], test)
+		}
+	}
+	return a
+}
+
+// take returns a new test that may be old in another place, or nil.
+func (a arrivals) take(old *symbols.Case) *symbols.Case {
+	tests := a[old.Label()]
+	if len(tests) == 0 {
+		return nil
+	}
+	i := max(0, slices.IndexFunc(tests, func(c *symbols.Case) bool { return c.FoundLike(old) }))
+	test := tests[i]
+	a[old.Label()] = slices.Delete(tests, i, i+1)
+	return test
+}
+
+// lostTest is a unit of either version by which tests stop running.
+type lostTest struct {
+	unit *symbols.Unit
+	how  oplog.TestLoss
+}
+
+// lostTests returns how the change to f stops tests from running.
+func (f *fileChange) lostTests(arrived arrivals) []lostTest {
+	t := f.tests
+	lost := slices.Clone(f.unlinked)
+	if t.before == nil || len(t.before.Tests) == 0 {
+		return lost
+	}
+	for _, old := range t.before.Tests {
+		now := t.successors[old]
+		moved := now == nil
+		if moved {
+			now = arrived.take(old)
+		}
+		switch {
+		case now == nil && old.Kind == symbols.Code: // a loop or a table of tests has no name to be found by
+			if len(t.after.Tests) < len(t.before.Tests) {
+				lost = append(lost, lostTest{old.Unit, oplog.TestDeleted})
+			}
+		case now == nil || !now.FoundLike(old):
+			lost = append(lost, lostTest{old.Unit, oplog.TestDeleted})
+		case now.Narrows(old) || (moved || !t.outlined) && now.SkippedBeyond(old):
+			lost = append(lost, lostTest{old.Unit, oplog.TestSkipped})
+		case !t.outlined && t.after.Marks(now.Unit, true) > t.before.Marks(old.Unit, true):
+			lost = append(lost, lostTest{old.Unit, oplog.TestSkipped})
+		}
+	}
+	for _, d := range f.differences {
+		if d.New == nil || !t.outlined {
+			continue
+		}
+		marks := t.after.Marks(d.New, d.Old == nil)
+		if marks > 0 && (d.Old == nil || marks > t.before.Marks(d.Old, false)) {
+			lost = append(lost, lostTest{d.New, oplog.TestSkipped})
+		}
+	}
+	return lost
+}
+
+var (
+	rustModule = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ \t]*((?:#\[.*\]\s*)*)(?:pub(?:\(.*\))? +)?mod +(\w+) *;`)
+	})
+	rustTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#\[(\w+::)*(test|rstest)\b`) })
+)
+
+// findUnlinked notes the tests that stay in tree, where the change to f has cut the runner's way to them.
+func (f *fileChange) findUnlinked(tree *object.Paths, before, after []byte) error {
+	switch {
+	case path.Ext(f.path) == ".rs" && f.node.Exists():
+		return f.findDroppedModules(tree, before, after)
+	case path.Base(f.path) == "__init__.py" && !f.node.Exists():
+		return f.findDroppedPackage(tree)
+	}
+	return nil
+}
+
+// findDroppedModules looks at a Rust file's declarations of modules: a file that none names is not compiled.
+func (f *fileChange) findDroppedModules(tree *object.Paths, before, after []byte) error {
+	kept := make(map[string]string)
+	for _, m := range rustModule().FindAllSubmatch(after, -1) {
+		kept[string(m[2])] = string(m[1])
+	}
+	for _, m := range rustModule().FindAllSubmatch(before, -1) {
+		name := string(m[2])
+		attributes, declared := kept[name]
+		if declared && conditions(attributes) <= conditions(string(m[1])) {
+			continue
+		}
+		for _, dir := range []string{path.Dir(f.path), strings.TrimSuffix(f.path, ".rs")} {
+			for _, file := range []string{name + ".rs", name + "/mod.rs"} {
+				text, err := tree.Content(path.Join(dir, file))
+				if err != nil {
+					return err
+				}
+				if rustTest().Match(text) || len(text) > 0 && strings.Contains(string(m[1]), "cfg(test)") {
+					f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: name}, oplog.TestSkipped})
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// conditions counts the attributes that may leave a module out of a build for tests.
+func conditions(attributes string) int {
+	return strings.Count(attributes, "cfg(") - strings.Count(attributes, "cfg(test)")
+}
+
+// findDroppedPackage looks beside a deleted __init__.py, since unittest searches only packages.
+func (f *fileChange) findDroppedPackage(tree *object.Paths) error {
+	entries, err := tree.List(path.Dir(f.path))
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name, "test") || path.Ext(e.Name) != ".py" {
+			continue
+		}
+		text, err := tree.Content(path.Join(path.Dir(f.path), e.Name))
+		if err != nil {
+			return err
+		}
+		if strings.Contains(string(text), "TestCase") {
+			f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: e.Name}, oplog.TestSkipped})
+		}
+	}
+	return nil
+}

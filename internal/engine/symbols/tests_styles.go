@@ -1,0 +1,349 @@
+package symbols
+
+import (
+	"bytes"
+	"go/build/constraint"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// testStyle is how the usual frameworks of a language find tests, and how they are told to leave one out.
+type testStyle struct {
+	extensions []string
+	// runners are the files that each framework runs by default, unless they are in a directory that is passedOver.
+	runners    []string
+	passedOver pattern
+	// A function is a test if one of marks comes before its name, or if a runner finds its file and it is so named.
+	marks []string
+	named func(*Unit) bool
+	// declares finds the start of a test in text that has no outline.
+	declares pattern
+	// collected returns a bit for each framework that takes a test from the class that it is in.
+	collected func(*Case) uint
+	// condition returns the builds that a file is limited to, or "".
+	condition func(file string, text []byte) string
+	// skips turn tests off, and focuses all the others. So do guards, but only on a test or what holds one.
+	skips, focuses, guards pattern
+	// setup finds a definition that runs for each test beside it, and stops says that a unit keeps them from running.
+	setup pattern
+	stops func(*Unit) bool
+}
+
+// pattern is compiled when it is first used, to keep the start of every command short.
+type pattern func() *regexp.Regexp
+
+func anyOf(alternatives ...string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?m)" + strings.Join(alternatives, "|"))
+	})
+}
+
+func (p pattern) count(text []byte) int {
+	if p == nil {
+		return 0
+	}
+	return len(p().FindAllIndex(text, -1))
+}
+
+func testsOf(file string) *testStyle {
+	extension := path.Ext(file)
+	for _, style := range testStyles {
+		if slices.Contains(style.extensions, extension) {
+			return style
+		}
+	}
+	return nil
+}
+
+func prefixed(prefix string) func(*Unit) bool {
+	return func(u *Unit) bool { return strings.HasPrefix(u.Ident, prefix) }
+}
+
+// These stand among the runners, since a check's command or a runner's settings often name such a directory.
+const (
+	inTestDirectory    = "**/{test,tests,spec,specs,__tests__}/**"
+	inTopTestDirectory = "{test,tests,spec,specs}/**"
+)
+
+// returnsAtOnce finds a function whose first statement is a bare return.
+const returnsAtOnce = `\A(?:.*[^{:\s][ \t\r]*\n)*?.*[{:]\s*return;?[ \t\r]*$`
+
+var testStyles = slices.Concat([]*testStyle{
+	&goTests, &pythonTests, &jsTests, &rustTests, &rubyTests, &phpTests, &jvmTests, &csharpTests, &swiftTests, &cTests,
+}, plainTestStyles)
+
+var goTests = testStyle{
+	extensions: []string{".go"},
+	runners:    []string{"**/[!_.]*_test.go"},
+	passedOver: anyOf(`^[_.]`, `^(testdata|vendor)$`),
+	named: func(u *Unit) bool {
+		// An example that names no output is compiled, and not run.
+		return goTestName().MatchString(u.Ident) && u.Ident != "TestMain" ||
+			strings.HasPrefix(u.Ident, "Example") && bytes.Contains(bytes.ToLower(u.Head), []byte("output:"))
+	},
+	declares:  anyOf(`^func (\(.*\) )?(Test|Fuzz)`),
+	condition: goCondition,
+	skips:     anyOf(`\.Skip(f|Now)?\(`, `\bos\.Exit\(0\)`),
+	guards:    anyOf(returnsAtOnce),
+	setup:     anyOf(`^func (\(.*\) )?(TestMain|init|Setup(Test|Suite))\(`),
+	stops:     func(u *Unit) bool { return u.Ident == "TestMain" && !goRunsTests().Match(u.Head) },
+}
+
+var (
+	goTestName  = anyOf(`^(Test|Fuzz)($|\P{Ll})`)
+	goRunsTests = anyOf(`\.Run\b`, `[({,:]\s*m\s*[,)}]`)
+	goPlatform  = anyOf(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|` +
+		`plan9|solaris|wasip1|windows|zos|386|amd64|arm|arm64|loong64|mips(64)?(le)?|ppc64(le)?|riscv64|s390x|` +
+		`sparc64|wasm))+)_test\.go$`)
+)
+
+// goCondition returns a file's build constraint, with the platform that its name ends in.
+func goCondition(file string, text []byte) string {
+	var terms []string
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+		if bytes.HasPrefix(line, []byte("package ")) {
+			break
+		}
+		if term, err := constraint.Parse(string(bytes.TrimSpace(line))); err == nil {
+			terms = append(terms, term.String())
+		}
+	}
+	if platform := goPlatform().FindStringSubmatch(path.Base(file)); platform != nil {
+		terms = append(terms, platform[1])
+	}
+	return strings.Join(slices.Compact(terms), ", ")
+}
+
+var pythonTests = testStyle{
+	extensions: []string{".py"},
+	runners: []string{
+		"**/{test_*,*_test}.py", // pytest
+		"**/test*.py",           // unittest and Django
+		inTestDirectory, inTopTestDirectory,
+	},
+	passedOver: anyOf(`^\.`, `\.egg$`, `^(build|dist|venv|node_modules|_darcs|CVS)$`),
+	named: func(u *Unit) bool {
+		return strings.HasPrefix(u.Ident, "test") && !bytes.Contains(u.Head[:u.intro], []byte("fixture"))
+	},
+	declares:  anyOf(`^[ \t]*(async )?def test`),
+	collected: pythonCollected,
+	skips: anyOf(`\bmark\.(skip|xfail)`, `\bpytest\.(skip|xfail|exit)\(`, `\bimportorskip\(`, `\bunittest\.skip`,
+		`@(skip|xfail)`, `\.skipTest\(`, `\braise (\w+\.)*SkipTest\b`, `\bexpectedFailure\b`, `^[ \t]*skip\(`,
+		`\b__test__\s*=\s*False`, `\b__unittest_skip__\b`, `\bdef load_tests\(`, `^del [Tt]est`,
+		`\bparametrize\([^()\[\]]*,\s*(\[\s*\]|\(\s*\))\s*\)`),
+	guards: anyOf(returnsAtOnce),
+	setup: anyOf(`^[ \t]*(pytestmark|__test__|__unittest_skip__)\b`, `\bautouse\s*=\s*True`, `^\w+ = .*importorskip\(`,
+		`\bdef (load_tests|(async)?[sS]etUp\w*|setup(_module|_class|_method|_function)?)\(`),
+}
+
+var pythonBases = anyOf(`^[ \t]*class \w+\s*\(([^)]*)\)`)
+
+// pythonCollected knows that pytest takes functions, and the methods of a class that is named Test...
+// and has no constructor, and that both it and unittest take those of a TestCase.
+func pythonCollected(test *Case) uint {
+	const pytest, unittest = 1, 2
+	class := test.parent
+	if class.parent == nil {
+		return pytest
+	}
+	bases := pythonBases().FindSubmatch(class.Head)
+	switch {
+	case bases != nil && (bytes.Contains(bases[1], []byte("Test")) || bytes.Contains(bases[1], []byte("Case"))):
+		return pytest | unittest
+	case strings.HasPrefix(class.Ident, "Test") &&
+		!slices.ContainsFunc(class.Members, func(u Unit) bool { return u.Ident == "__init__" }):
+		return pytest
+	}
+	return 0
+}
+
+const (
+	jsTest    = `\b(it|test|describe|suite|context|specify)`
+	jsChain   = jsTest + `(\s*\.\s*\w+)*\s*`
+	jsOptions = jsTest + `\s*\(\s*(('[^'\n]*'|"[^"\n]*"|` + "`[^`]*`" + `)\s*,\s*)?\{[^{}]*\b`
+)
+
+var jsTests = testStyle{
+	extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
+	runners: []string{
+		"**/*.{test,spec}.*", // Vitest and Playwright
+		"**/{*.test.*,*.spec.*,test.*,spec.*,__tests__/**}", // Jest
+		"**/{*[._-]test.*,test-*.*,test.*,test/**}",         // node --test
+		"**/test/*.*", // Mocha
+		"**/*.cy.*",   // Cypress
+		inTopTestDirectory,
+	},
+	passedOver: anyOf(`^\.`, `^(node_modules|dist)$`),
+	declares:   anyOf(`^[ \t]*(await |Deno\.)?[xf]?(it|test)(\.\w+)*(\(\s*['"` + "`" + `]|\.each\b)`),
+	skips: anyOf(jsChain+`(\.\s*|\[['"])(skip|todo|fixme|fails?|failing|skipIf|runIf|todoIf|if|ignore)\b`,
+		`\bx(it|test|describe|context|specify)\s*[.(]`, `\b(this|t|ctx|testInfo)\.(skip|todo|fixme)\(`,
+		`^[ \t]*(skip|pending)\(`, jsOptions+`(skip|todo|fails|ignore|expectFailure)\b`, `\.each\(\[\s*\]\)`,
+		`\bprocess\.exit\(0?\)`),
+	focuses: anyOf(jsChain+`(\.\s*|\[['"])only\b`, `(^|[^.\w])f(it|describe)\s*[.(]`, jsOptions+`only\b`),
+	guards:  anyOf(returnsAtOnce),
+}
+
+var rustTests = testStyle{
+	extensions: []string{".rs"},
+	runners:    []string{"**/{src/**,tests/*.rs,tests/*/main.rs}"},
+	marks:      []string{"#[test", "::test", "#[rstest"},
+	declares:   anyOf(`#\[(\w+::)*(test|rstest)\b.*\s+(#.*\s+)*.*`),
+	condition:  func(_ string, text []byte) string { return string(bytes.Join(rustFileCfg().FindAll(text, -1), nil)) },
+	skips:      anyOf(`#\[ignore\b`, `#\[cfg_attr\(.*\bignore\b`),
+	guards:     anyOf(`^[ \t]{0,4}#\[cfg\(([^t]|t[^e]).*`, `#\[should_panic\b`, returnsAtOnce),
+}
+
+var rustFileCfg = anyOf(`^#!\[cfg\(([^t]|t[^e]).*\]`)
+
+var rubyTests = testStyle{
+	extensions: []string{".rb"},
+	runners: []string{
+		"**/spec/**/*_spec.rb",         // RSpec
+		"**/test/**/*_test.rb",         // Rails
+		"**/{test_*,*_test,*_spec}.rb", // Minitest
+		inTestDirectory, inTopTestDirectory,
+	},
+	named:    prefixed("test_"),
+	declares: anyOf(`^[ \t]*(def test_|[xf]?(it|test|specify|scenario)[ (]+['"])`),
+	skips: anyOf(`^[ \t]*(skip|pending|omit)\b`, `,\s*(:(skip|pending)\b|(skip|pending):)`,
+		`\bx(it|describe|context|specify|example|scenario)\b`, `^__END__`),
+	focuses: anyOf(`^[ \t]*f(it|describe|context)\b`, `,\s*(:focus\b|focus: true)`),
+	setup:   anyOf(`\bdef setup\b`),
+}
+
+var phpTests = testStyle{
+	extensions: []string{".php"},
+	runners:    []string{"**/*Test.php", inTestDirectory, inTopTestDirectory},
+	marks:      []string{"#[Test", "@test"},
+	named:      prefixed("test"),
+	declares:   anyOf(`^[ \t]*((public )?function test|(it|test)\(['"])`),
+	skips:      anyOf(`\bmarkTest(Skipped|Incomplete)\b`, `->(skip\w*|todo)\(`, `#\[Requires`, `@requires\b`),
+	focuses:    anyOf(`\)->only\(\)`),
+	guards:     anyOf(`^[ \t]*(private|protected) function\b`, `^abstract class\b`, returnsAtOnce),
+	setup:      anyOf(`\bfunction setUp`),
+}
+
+var jvmTests = testStyle{
+	extensions: []string{".java", ".kt"},
+	runners: []string{
+		"**/{Test*,*Test,*Tests,*TestCase}.*", // Maven's Surefire
+		"**/{IT*,*IT,*ITCase}.*",              // and its Failsafe
+		"**/src/test/**",
+		"**/src/*Test/**", // Gradle's other sets of sources
+	},
+	marks:    []string{"@Test", "@ParameterizedTest", "@RepeatedTest"},
+	named:    prefixed("test"),
+	declares: anyOf(`@(Test|ParameterizedTest|RepeatedTest)\b.*\s+(@.*\s+)*.*`),
+	skips: anyOf(`@([\w.]+\.)?(Disabled|Ignore|Enabled(If|On|For))`, `\bassume(True|False|That)\(`, `\bAssumptions\.abort`,
+		`@Test\(.*\benabled\s*=\s*false`, `\bnew SkipException\b`),
+	guards: anyOf(`^[ \t]*(@\w+ )*(private|(public )?static) (void|fun)\b`, `\babstract class\b`),
+	setup:  anyOf(`@Before`),
+}
+
+var csharpTests = testStyle{
+	extensions: []string{".cs"},
+	marks:      []string{"[Test", "[Fact", "[Theory", "[DataTestMethod"},
+	runners:    []string{"**"},
+	declares:   anyOf(`\[(Test|TestMethod|Fact|Theory|DataTestMethod)\b.*\s+(\[.*\s+)*.*`),
+	skips: anyOf(`[\[,]\s*(Ignore|Explicit)\s*[\](,]`, `\b(Skip|SkipWhen|SkipUnless|Explicit)\s*=[^=]`,
+		`\bAssert\.(Ignore|Inconclusive|Skip\w*)\(`),
+	guards: anyOf(`\babstract class\b`, `^[ \t]*#if\b`, returnsAtOnce),
+	setup:  anyOf(`\[(SetUp|OneTimeSetUp|TestInitialize)\b`),
+}
+
+var swiftTests = testStyle{
+	extensions: []string{".swift"},
+	runners:    []string{"**/*Tests/**", "**/*Test*"},
+	marks:      []string{"@Test"},
+	named:      prefixed("test"),
+	declares:   anyOf(`^[ \t]*(func test|@Test\b.*\s*.*)`),
+	skips:      anyOf(`\bXCTSkip`, `\bXCTExpectFailure\b`, `\bwithKnownIssue\b`, `\.(disabled\(|enabled\(if:)`),
+	guards:     anyOf(`^[ \t]*(file)?private func test`),
+	setup:      anyOf(`\bfunc setUp`),
+}
+
+var cTests = testStyle{
+	extensions: []string{".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".hh", ".hxx"},
+	runners:    []string{"**/*{test,Test}*", inTestDirectory},
+	named:      prefixed("test_"),
+	declares:   anyOf(`^[ \t]*((TYPED_)?TEST(_[FP]|_CASE|_IMPL)?|SCENARIO|BOOST_AUTO_TEST_CASE)\(`, `^(static )?void test_`),
+	skips: anyOf(`\bGTEST_SKIP\b`, `\bDISABLED_`, `\bSKIP\(`, `\bRETURN_SKIP\b`, `\bTEST_IGNORE`, `\bdoctest::skip\b`,
+		`"\[(\.|!(hide|mayfail|shouldfail))`, `^[ \t]*#[ \t]*if 0\b`),
+	setup: anyOf(`\bvoid [sS]etUp\(`),
+}
+
+// plainTestStyles are those of languages that have no grammar here.
+var plainTestStyles = []*testStyle{
+	{
+		extensions: []string{".bats"},
+		runners:    []string{"**/*.bats", "{test,tests}/*.bats", inTestDirectory},
+		declares:   anyOf(`^[ \t]*@test\b`),
+		skips:      anyOf(`(^|[;{&|])[ \t]*skip\b`),
+		focuses:    anyOf(`\bbats:focus\b`),
+	},
+	{
+		extensions: []string{".sh", ".bash"},
+		runners:    []string{"**/{test[_-]*,*[_.-]test.*,*_spec.sh}", inTestDirectory},
+		declares:   anyOf(`^[ \t]*(function )?test\w+[ \t]*\(\)`, `^[ \t]*(It|test_expect_success) `, `\A#!`),
+		skips:      anyOf(`^[ \t]*(startSkipping|Skip|Pending|xIt|skip_all=|test_expect_failure)`, `^exit 0\b`),
+	},
+	{
+		extensions: []string{".exs"},
+		runners:    []string{"**/test/**/*_test.exs"},
+		declares:   anyOf(`^[ \t]*(test|property|doctest) `),
+		skips:      anyOf(`@(module|describe)?tag\s+(:skip\b|skip:)`),
+	},
+	{
+		extensions: []string{".dart"},
+		runners:    []string{"**/{test,integration_test}/**/*_test.dart"},
+		declares:   anyOf(`^[ \t]*(test|testWidgets)\(\s*.*`),
+		skips:      anyOf(`\bskip:`, `@Skip\b`, `@TestOn\b`, `\bmarkTestSkipped\b`),
+		focuses:    anyOf(`\bsolo: true`),
+	},
+	{
+		extensions: []string{".scala", ".groovy"},
+		runners:    []string{"**/src/test/**"},
+		declares:   anyOf(`^[ \t]*((test|it|property)\("|def ")`, `^.*" in \{`, `@Test\b.*\s+.*`),
+		skips:      anyOf(`\.ignore\b`, `@(Ignore|Disabled|PendingFeature|DoNotDiscover)`, `^[ \t]*(pending|cancel)\b`),
+		focuses:    anyOf(`"\.only\b`),
+	},
+	{
+		extensions: []string{".t"},
+		runners:    []string{"**/{t,xt,test,tests}/**"},
+		declares:   anyOf(`^[ \t]*(subtest|use Test2?::)`),
+		skips:      anyOf(`\bskip_all\b`, `\b(SKIP|TODO):`),
+	},
+	{
+		extensions: []string{".lua"},
+		runners:    []string{"**/*_spec.lua", inTestDirectory},
+		declares:   anyOf(`^[ \t]*(it|test)\(`),
+		skips:      anyOf(`\bpending\(`),
+	},
+	{
+		extensions: []string{".R", ".r"},
+		runners:    []string{"**/tests/testthat/test*"},
+		declares:   anyOf(`^[ \t]*test_that\(`),
+		skips:      anyOf(`\bskip(_\w+)?\(`),
+	},
+	{
+		extensions: []string{".clj", ".cljs", ".cljc"},
+		runners:    []string{"**/test/**/*_test.*"},
+		declares:   anyOf(`^\(deftest `),
+		skips:      anyOf(`\^:(kaocha/)?(skip|pending)\b`),
+	},
+	{
+		extensions: []string{".zig"},
+		runners:    []string{"**"},
+		declares:   anyOf(`^[ \t]*test ["\w{]`),
+		skips:      anyOf(`\berror\.SkipZigTest\b`),
+	},
+	{
+		extensions: []string{".feature"},
+		runners:    []string{"**", "**/features/**"},
+		declares:   anyOf(`^[ \t]*(Scenario( Outline| Template)?|Example):`),
+		skips:      anyOf(`@(skip|ignore|wip|disabled|pending)\b`),
+	},
+}
