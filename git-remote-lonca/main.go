@@ -29,6 +29,6 @@ func run(args []string, report *receivepack.Reporter) error {
 	if err != nil {
 		return err
 	}
-	helper := remote.Helper{Client: c, In: bufio.NewReader(os.Stdin), Out: os.Stdout, Report: report}
+	helper := remote.Helper{Client: c, Remote: args[0], In: bufio.NewReader(os.Stdin), Out: os.Stdout, Report: report}
 	return helper.Run(context.Background())
 }

@@ -46,6 +46,10 @@ func (j *judgement) applyChangeRules(c *Change) {
 	for _, path := range c.Facts.Passing {
 		ask(oplog.FileFact{Path: path, Edit: oplog.Modified})
 	}
+	// Commits that change no file enter history all the same, with their messages.
+	if len(c.Facts.Files)+len(c.Facts.Passing) == 0 {
+		ask(oplog.FileFact{Edit: oplog.Modified})
+	}
 }
 
 // applySessionRules asks the Cedar rules about something that a session does

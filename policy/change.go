@@ -65,10 +65,15 @@ func (s *State) OpenChanges(status oplog.Status) []*Change {
 
 // Credit returns what the commit that lands c says of it.
 func (s *State) Credit(c *Change) oplog.Credit {
-	return oplog.Credit{
+	credit := oplog.Credit{
 		Change: c.ChangeRef, Agent: c.Agent, Session: c.Session, Person: c.Person, Task: c.Task,
 		Approvers: slices.Clone(c.Approvers), Linear: s.Policy.Settings.Queue.History == settings.Linear,
+		Amends: c.Facts.Amends,
 	}
+	if c.Facts.MadeBase() {
+		credit.MadeBase = c.Facts.Base
+	}
+	return credit
 }
 
 // newChange returns the change that e proposes, with what the state knows of its session.

@@ -14,7 +14,7 @@ func (j *judgement) propose(op *oplog.Propose) {
 		return
 	}
 	c := j.newChange(j.entry, op)
-	if len(c.Facts.Files) == 0 {
+	if len(c.Facts.Files) == 0 && j.entry.Format < 2 {
 		j.deny("no_change", "").sayf("the pushed commits change nothing on trunk").
 			hintf("run git pull to see where trunk is")
 	}

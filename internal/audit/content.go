@@ -20,6 +20,9 @@ func (a *auditor) checkContent(e *oplog.Entry) func() error {
 		for _, id := range op.Facts.Frontier {
 			a.checkHasLanded(op.Kind(), "builds on", id)
 		}
+		for _, id := range op.Facts.Amends {
+			a.checkHasLanded(op.Kind(), "amends", id)
+		}
 		if !op.Facts.Trunk.IsZero() {
 			a.checkHasLanded(op.Kind(), "follows the renames of", op.Facts.Trunk)
 		}
@@ -80,8 +83,12 @@ func (a *auditor) checkHasLanded(kind oplog.Kind, verb string, id object.ID) {
 }
 
 // pushed returns a reader for a push's objects, or errPrivate.
-func (a *auditor) pushed(commit object.ID, content oplog.Private) (object.Reader, error) {
-	if _, err := a.repo.Read(commit); !errors.Is(err, object.ErrMissing) {
+func (a *auditor) pushed(commit object.ID, facts *oplog.Facts, content oplog.Private) (object.Reader, error) {
+	_, err := a.repo.Read(commit)
+	if err == nil && facts.MadeBase() { // the commit may have landed through another change, from another base
+		_, err = a.repo.Read(facts.Base)
+	}
+	if !errors.Is(err, object.ErrMissing) {
 		return a.repo, nil
 	}
 	if a.Private != nil {
@@ -97,7 +104,7 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 	if e.Decision.Verdict == oplog.Deny && op.Facts.Commits == 0 {
 		return errPrivate
 	}
-	objects, err := a.pushed(op.Commit, e.Private(op.Content))
+	objects, err := a.pushed(op.Commit, &op.Facts, e.Private(op.Content))
 	if err != nil {
 		return err
 	}
@@ -114,7 +121,8 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 		return proposal.CheckRecorded(objects, history, op.Facts)
 	}
 	history.Trunk = op.Facts.Trunk
-	facts, err := proposal.Derive(objects, a.Outliner, history, op.Facts.Unparsed)
+	history.Amends = op.Facts.Amends
+	facts, err := proposal.Derive(object.NewOverlay(objects), a.Outliner, history, op.Facts.Unparsed)
 	if err != nil {
 		return fmt.Errorf("has facts that cannot be computed: %w", err)
 	}

@@ -38,9 +38,7 @@ func (a *auditor) landingJob(e *oplog.Entry, op *oplog.Land) func() error {
 		c := a.state.Changes[l.Change]
 		steps[i] = step{Landing: l, credit: a.state.Credit(c), facts: c.Facts, trunk: trunk}
 		changes[i] = c
-		if steps[i].credit.Linear {
-			a.keeps = append(a.keeps, c.Commit)
-		}
+		a.keeps = append(a.keeps, steps[i].credit.Keeps()...)
 		a.landed.Add(l.Commit, c.Commit)
 		trunk = l.Commit
 	}
@@ -94,7 +92,7 @@ func (a *auditor) conflictJob(e *oplog.Entry, op *oplog.Fail) func() error {
 	}
 	change, trunk := *a.state.Changes[op.Change], a.state.Trunk
 	return func() error {
-		objects, err := a.pushed(change.Commit, change.Content)
+		objects, err := a.pushed(change.Commit, change.Facts, change.Content)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,9 @@ import (
 type Facts struct {
 	// Frontier are the landed commits that the pushed ones build on.
 	Frontier []object.ID `json:"frontier,omitempty"`
-	// Base is the member of Frontier that contains the others. Files is the difference from it.
+	// Amends are the landed commits that the pushed ones take the place of.
+	Amends []object.ID `json:"amends,omitempty"`
+	// Base holds Frontier and the edits of Amends, and Files is the difference from it. See MadeBase.
 	Base    object.ID  `json:"base,omitzero"`
 	Files   []FileFact `json:"files,omitempty"`
 	Commits int        `json:"commits"`
@@ -152,6 +154,12 @@ func (f *Facts) Needs() []Symbol {
 		needs = append(needs, file.Needs()...)
 	}
 	return needs
+}
+
+// MadeBase reports whether Base is a commit that the daemon made, since no landed one would do.
+// It travels with the pushed objects, and is kept with the log once they land.
+func (f *Facts) MadeBase() bool {
+	return !f.Base.IsZero() && !slices.Contains(f.Frontier, f.Base) && !slices.Contains(f.Amends, f.Base)
 }
 
 // Paths returns the paths of the net change.

@@ -172,4 +172,20 @@ type Credit struct {
 	Approvers []string
 	// Linear leaves the pushed commit out of the parents.
 	Linear bool
+	// Amends are the landed commits that the change takes the place of.
+	Amends []object.ID
+	// MadeBase is its base, if the daemon made that.
+	MadeBase object.ID
+}
+
+// Keeps returns the commits that an audit of the change needs, and that trunk's history lacks.
+func (c Credit) Keeps() []object.ID {
+	var keeps []object.ID
+	if c.Linear {
+		keeps = append(keeps, c.Change.Commit)
+	}
+	if !c.MadeBase.IsZero() {
+		keeps = append(keeps, c.MadeBase)
+	}
+	return keeps
 }

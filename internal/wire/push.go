@@ -30,6 +30,8 @@ type PushParams struct {
 	Force   bool      `json:"force,omitempty"`
 	DryRun  bool      `json:"dry_run,omitempty"`
 	Options []string  `json:"options,omitempty"`
+	// Copies are the commits that the pusher's Git has lately made from others: from the given one, if that is known.
+	Copies map[object.ID]object.ID `json:"copies,omitempty"`
 	// Proof is a person's signature on the oplog.Propose or the oplog.Tag.
 	Proof *oplog.Proof `json:"proof,omitempty"`
 	// Hook marks a push that came through the store's pre-receive hook.

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"lonca.dev/lonca/internal/client"
@@ -22,7 +23,7 @@ func (h *Helper) list(ctx context.Context) error {
 		return err
 	}
 	h.repo = target.Repo
-	list := fmt.Appendf(nil, "? refs/heads/%s\n", h.repo.Branch)
+	list := fmt.Appendf(nil, "%s refs/heads/%s\n", h.expectedTrunk(), h.repo.Branch)
 	for ref, id := range target.Tags {
 		list = fmt.Appendf(list, "%s %s\n", id, ref)
 	}
@@ -75,6 +76,7 @@ func (h *Helper) parseSpec(objects *gitcmd.CatFile, spec string) (p wire.PushPar
 func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushParams) (wire.Pushed, error) {
 	p.DryRun = h.dryRun
 	p.Options = h.pushOptions
+	p.Copies = copiesIn(os.Getenv("GIT_DIR"))
 	options, err := pushopt.Parse(p.Options)
 	if err != nil {
 		return wire.Pushed{}, err

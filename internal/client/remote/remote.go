@@ -22,6 +22,8 @@ import (
 // Helper is one conversation with Git.
 type Helper struct {
 	Client *client.Client
+	// Remote is the name that Git knows the repository by.
+	Remote string
 	In     *bufio.Reader
 	// Out is to Git, and Report to the user.
 	Out    io.Writer

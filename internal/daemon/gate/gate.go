@@ -11,6 +11,7 @@ import (
 	"lonca.dev/lonca/internal/daemon/history"
 	"lonca.dev/lonca/internal/daemon/ledger"
 	"lonca.dev/lonca/internal/daemon/queue"
+	"lonca.dev/lonca/internal/daemon/rewrite"
 	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/store"
@@ -31,6 +32,8 @@ type Gate struct {
 	Outlines *outline.Cache
 	Clock    func() time.Time
 	Log      *slog.Logger
+
+	recent rewrite.Recent
 
 	landedMu sync.Mutex
 	// landed is the history of trunk, as far as HasLanded has had to read it.

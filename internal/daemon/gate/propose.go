@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/daemon/ledger"
 	"lonca.dev/lonca/internal/daemon/queue"
-	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/oplog/pushopt"
@@ -27,25 +27,24 @@ var errOvertaken = errors.New("the push was overtaken")
 // returns no change for a dry run, or for a commit that has landed.
 func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay) (wire.Pushed, error) {
 	var trunk object.ID
+	var branch string
 	var beneath oplog.ChangeID
 	var again wire.Pushed
 	err := g.Ledger.View(func(s *policy.State) {
 		trunk = s.Trunk
+		branch = s.Branch
 		beneath = landedBy(s, p.Caller.Session)
 		if change := openChangeOf(s, p.Caller, p.Commit); change != nil {
-			again = wire.Pushed{Change: change.ID, Status: change.Status, Base: change.Facts.Base}
+			again = wire.Pushed{Change: change.ID, Status: change.Status, Base: shownBase(change.Facts)}
 		}
 	})
 	if err != nil || again.Change != "" {
 		return again, err
 	}
-	history, err := proposal.ReadHistory(objects, p.Commit, func(id object.ID) (bool, error) {
-		return g.HasLanded(trunk, id)
-	})
+	history, err := g.readHistory(p, objects, branch, trunk)
 	if err != nil || len(history.Commits) == 0 {
 		return wire.Pushed{Status: oplog.Landed, UpToDate: true}, err
 	}
-	history.Trunk = trunk
 	op := &oplog.Propose{Commit: p.Commit, Stated: options.Stated}
 	if err := g.gatherEvidence(op, objects, history); errors.Is(err, object.ErrTooLarge) {
 		return wire.Pushed{}, fault.Refusef("the push is %w", err).Hintf("push it in smaller parts")
@@ -54,6 +53,7 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 	}
 	request := ledger.Request{By: p.Caller.Actor(p.Proof), Op: op, ForgetIfDenied: true, Followed: true}
 	if p.DryRun {
+		reportBase(p, op.Facts, trunk)
 		reportCallers(p, op.Facts)
 		return g.dryRun(p.Caller, request, op, objects, trunk)
 	}
@@ -70,7 +70,8 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 	if err != nil {
 		return wire.Pushed{}, err
 	}
-	pushed := wire.Pushed{Change: oplog.ChangeAt(receipt.Head), Base: op.Facts.Base}
+	pushed := wire.Pushed{Change: oplog.ChangeAt(receipt.Head), Base: shownBase(&op.Facts)}
+	reportBase(p, op.Facts, trunk)
 	reportCallers(p, op.Facts)
 	if receipt.Decision.Verdict == oplog.Escalate {
 		err = g.endIfConflicted(pushed.Change, objects)
@@ -131,9 +132,10 @@ func (g *Gate) dryRun(
 	} else if flaw != nil {
 		return wire.Pushed{}, fault.Refusef("the change would conflict: %s", text.Line(flaw.Error())).Hintf(resolveHint)
 	}
-	pushed := wire.Pushed{Status: oplog.Landed, Base: op.Facts.Base}
+	pushed := wire.Pushed{Status: oplog.Landed, Base: shownBase(&op.Facts)}
 	var message strings.Builder
-	fmt.Fprintf(&message, "dry run: the change touches %s, and would ", text.Line(text.List(op.Facts.Needs())))
+	fmt.Fprintf(&message, "dry run: the change touches %s, and would ",
+		cmp.Or(text.Line(text.List(op.Facts.Needs())), "no symbol"))
 	if ruling.Verdict == oplog.Escalate {
 		pushed.Status = oplog.Waiting
 		message.WriteString("wait for a person:" + listNotes(g.RenderNotes(c, ruling.Notes)))

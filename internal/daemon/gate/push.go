@@ -23,6 +23,8 @@ type Push struct {
 	wire.PushParams
 	Caller Caller
 	Source quarantine.Source
+	// Fetched marks commits that were made elsewhere, such as on a forge, and that the caller cannot make again.
+	Fetched bool
 	// Received, if set, is called once Source is no longer needed.
 	Received func()
 	// Logged, if set, is called once the objects that came from Source are not needed either.
@@ -53,6 +55,9 @@ func (g *Gate) Push(ctx context.Context, p Push) (wire.Pushed, error) {
 	}
 	objects, err := g.receiveObjects(p, repo.Branch)
 	if err != nil {
+		return wire.Pushed{}, err
+	}
+	if p.Force, err = isForced(p, objects); err != nil {
 		return wire.Pushed{}, err
 	}
 	if err := g.leaseByPush(p, options); err != nil {
@@ -89,15 +94,16 @@ func (g *Gate) receiveObjects(p Push, branch string) (*object.Overlay, error) {
 	if p.Received != nil {
 		p.Received()
 	}
+	return objects, nil
+}
+
+// isForced reports whether p is a forced push. Stock Git does not say so, but shows it.
+func isForced(p Push, objects object.Reader) (bool, error) {
 	if p.Old.IsZero() {
-		return objects, nil
+		return p.Force, nil
 	}
-	forward, err := proposal.NewAncestry(objects, p.Commit).Contains(p.Old)
-	if err != nil {
-		return nil, err
-	}
-	p.Force = !forward
-	return objects, checkRef(p, branch)
+	forward, err := proposal.NewGraph(objects).Contains([]object.ID{p.Commit}, p.Old)
+	return !forward, err
 }
 
 func checkRef(p Push, branch string) error {
@@ -115,8 +121,6 @@ func checkRef(p Push, branch string) error {
 			Hintf("to land your work, %s", right)
 	case p.Ref != "refs/heads/"+branch && p.Ref != "refs/for/"+branch:
 		return fault.Refusef("%s takes no pushes: all work lands on %s", p.Ref, branch).Hintf("%s", right)
-	case p.Force:
-		return fault.Refusef("trunk is never rewritten, so a push cannot be forced").Hintf("%s", right)
 	}
 	return nil
 }
@@ -140,20 +144,6 @@ func (g *Gate) PushLimit(c Caller) int64 {
 		})
 	}
 	return limit
-}
-
-// HasLanded reports whether the commit id is in the history of trunk.
-func (g *Gate) HasLanded(trunk, id object.ID) (bool, error) {
-	if _, err := g.Store.Read(id); errors.Is(err, object.ErrMissing) {
-		return false, nil
-	}
-	g.landedMu.Lock()
-	defer g.landedMu.Unlock()
-	if g.landed == nil {
-		g.landed = proposal.NewAncestry(g.Store)
-	}
-	g.landed.Add(trunk)
-	return g.landed.Contains(id)
 }
 
 // openChangeOf returns c's open change for commit, or nil.

@@ -91,7 +91,7 @@ func (svc *Service) Pull(
 			DryRun: p.DryRun,
 			Proof:  p.Proof,
 		},
-		Caller: c, Source: quarantine.Local{Reader: fetched}, Received: release, Progress: progress,
+		Caller: c, Source: quarantine.Local{Reader: fetched}, Fetched: true, Received: release, Progress: progress,
 	})
 	return pushed, explainPull(m, repo, err)
 }
@@ -103,8 +103,7 @@ func explainPull(m policy.Mirror, repo wire.Repo, err error) error {
 		return fault.From(err).
 			Hintf("in a clone of lonca::%s, merge the mirror's branch with git pull --no-rebase URL BRANCH,\n"+
 				"put it right, commit, and git push", repo.Name)
-	case fault.HasCode(err, "no_change") || fault.HasCode(err, "unrelated_history") ||
-		fault.HasCode(err, "foreign_author"):
+	case fault.HasCode(err, "unrelated_history") || fault.HasCode(err, "foreign_author"):
 		return fault.From(err).
 			Hintf("if they are on the branch that trunk goes to, lonca mirror push --force %s drops them", m.Name)
 	}

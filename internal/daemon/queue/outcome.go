@@ -66,9 +66,7 @@ func (q *Queue) land(v view, links []*candidate) error {
 			})
 			r.Objects = append(r.Objects, commit)
 			trunk = commit.ID
-			if credit.Linear {
-				r.Keeps = append(r.Keeps, change.Commit)
-			}
+			r.Keeps = append(r.Keeps, credit.Keeps()...)
 		}
 		r.Op = op
 		return nil

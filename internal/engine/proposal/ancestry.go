@@ -52,15 +52,11 @@ func (a *Ancestry) has(id object.ID) bool {
 // step adds the parents of the newest commit whose parents are not in yet.
 func (a *Ancestry) step() (more bool, err error) {
 	for ; len(a.unread) > 0; a.unread = a.unread[1:] {
-		c, err := object.ReadCommit(a.objects, a.unread[0])
+		node, err := readNode(a.objects, a.unread[0])
 		if err != nil {
 			return false, err
 		}
-		parents, err := a.parents(c)
-		if err != nil {
-			return false, err
-		}
-		heap.Push(&a.queue, queued{c.Committer.Unix, parents})
+		heap.Push(&a.queue, node)
 	}
 	if len(a.queue) == 0 {
 		return false, nil
@@ -71,9 +67,18 @@ func (a *Ancestry) step() (more bool, err error) {
 	return true, nil
 }
 
-// parents counts the pushed commit among those of a landed one, also where
+func readNode(r object.Reader, id object.ID) (queued, error) {
+	c, err := object.ReadCommit(r, id)
+	if err != nil {
+		return queued{}, err
+	}
+	parents, err := ParentsOf(r, c)
+	return queued{id, c.Committer.Unix, parents}, err
+}
+
+// ParentsOf counts the pushed commit among the parents of a landed one, also where
 // linear history leaves it off.
-func (a *Ancestry) parents(c object.Commit) ([]object.ID, error) {
+func ParentsOf(r object.Reader, c object.Commit) ([]object.ID, error) {
 	if c.Committer.Email != oplog.DaemonEmail || len(c.Parents) > 1 {
 		return c.Parents, nil
 	}
@@ -82,7 +87,7 @@ func (a *Ancestry) parents(c object.Commit) ([]object.ID, error) {
 		if err != nil {
 			continue
 		}
-		if _, err := a.objects.Read(id); err == nil {
+		if _, err := r.Read(id); err == nil {
 			c.Parents = append(c.Parents, id)
 		} else if !errors.Is(err, object.ErrMissing) { // imported history comes without them
 			return nil, err
@@ -92,6 +97,7 @@ func (a *Ancestry) parents(c object.Commit) ([]object.ID, error) {
 }
 
 type queued struct {
+	id      object.ID
 	time    int64
 	parents []object.ID
 }

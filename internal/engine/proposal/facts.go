@@ -18,14 +18,15 @@ const (
 )
 
 // Derive computes the facts of a push that brings at least one commit. A
-// replay passes the blobs that the log says exhausted the parser.
-func Derive(r object.Reader, outliner Outliner, h History, unparsed []object.ID) (oplog.Facts, error) {
-	facts := oplog.Facts{Frontier: h.Frontier, Commits: len(h.Commits)}
+// replay passes the blobs that the log says exhausted the parser. If
+// the base is a commit that had to be made, it is written to r.
+func Derive(r *object.Overlay, outliner Outliner, h History, unparsed []object.ID) (oplog.Facts, error) {
+	facts := oplog.Facts{Frontier: h.Frontier, Amends: h.Amends, Commits: len(h.Commits)}
+	p := &parser{outliner: outliner, unparsed: slices.Clone(unparsed)}
 	var err error
-	if facts.Base, err = h.base(r); err != nil {
+	if facts.Base, err = (baseMaker{r, NewGraph(r), p}).baseOf(h); err != nil {
 		return oplog.Facts{}, err
 	}
-	p := &parser{outliner: outliner, unparsed: slices.Clone(unparsed)}
 	if err := addFiles(&facts, r, p, h.Commits[0].Tree, h.Trunk); err != nil {
 		return oplog.Facts{}, err
 	}

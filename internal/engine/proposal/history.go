@@ -26,6 +26,8 @@ type History struct {
 	Frontier []object.ID
 	// Trunk is the commit whose renames the push follows, if any. The caller sets it.
 	Trunk object.ID
+	// Amends are the landed commits that the pushed ones take the place of, parents first. The caller sets them.
+	Amends []object.ID
 }
 
 // ReadHistory walks from tip to the commits that landed reports.
@@ -61,38 +63,6 @@ func ReadHistory(r object.Reader, tip object.ID, landed func(object.ID) (bool, e
 		}
 	}
 	return h, nil
-}
-
-// base returns the member of the frontier whose history holds all the others.
-func (h History) base(r object.Reader) (object.ID, error) {
-	const maxFrontier = 1000
-	switch n := len(h.Frontier); {
-	case n == 0:
-		return object.ID{}, nil
-	case n > maxFrontier:
-		return object.ID{}, fault.Refusef("the push merges more than %d landed commits", maxFrontier).Hintf("squash it")
-	}
-	// The walks take turns, so that the one that succeeds ends the others.
-	walks := make([]*Ancestry, len(h.Frontier))
-	for i, id := range h.Frontier {
-		walks[i] = NewAncestry(r, id)
-	}
-	walking := true
-	for walking {
-		walking = false
-		for i, walk := range walks {
-			if !slices.ContainsFunc(h.Frontier, func(id object.ID) bool { return !walk.has(id) }) {
-				return h.Frontier[i], nil
-			}
-			more, err := walk.step()
-			if err != nil {
-				return object.ID{}, err
-			}
-			walking = walking || more
-		}
-	}
-	return object.ID{}, fault.Refusef("the push builds on several landed commits, none of which contains the others").
-		Hintf("run git pull, then push again")
 }
 
 // Deltas returns the files that c changes: those that differ from every parent.

@@ -14,6 +14,7 @@ import (
 const (
 	ChangeTrailer   = "Lonca-Change"
 	PushedTrailer   = "Lonca-Pushed"
+	AmendsTrailer   = "Lonca-Amends"
 	AgentTrailer    = "Lonca-Agent"
 	SessionTrailer  = "Lonca-Session"
 	PersonTrailer   = "Lonca-Person"
@@ -34,6 +35,9 @@ func Landed(c oplog.Credit, pushed object.Commit, trunk, tree object.ID, at oplo
 	}
 	trailer(ChangeTrailer, string(c.Change.ID))
 	trailer(PushedTrailer, c.Change.Commit.String())
+	for _, id := range c.Amends {
+		trailer(AmendsTrailer, id.String())
+	}
 	trailer(AgentTrailer, c.Agent)
 	trailer(SessionTrailer, string(c.Session))
 	trailer(PersonTrailer, c.Person)

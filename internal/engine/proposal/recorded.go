@@ -14,7 +14,7 @@ import (
 // CheckRecorded holds the facts that an older engine found in a push to its objects. It runs no parser
 // and no heuristic, whose results change between engines: symbols and renames are taken as recorded.
 func CheckRecorded(r object.Reader, h History, recorded oplog.Facts) error {
-	if err := checkBase(r, h, recorded.Base); err != nil {
+	if err := checkBase(r, h, recorded); err != nil {
 		return err
 	}
 	want := oplog.Facts{Frontier: h.Frontier, Base: recorded.Base, Commits: len(h.Commits)}
@@ -37,9 +37,15 @@ func Mismatch(recorded, want oplog.Facts) error {
 	return nil
 }
 
-// checkBase returns an error unless base is the member of the frontier that contains the others.
-func checkBase(r object.Reader, h History, base object.ID) error {
-	sound := slices.Contains(h.Frontier, base) || base.IsZero() && len(h.Frontier) == 0
+// checkBase returns an error unless the base contains the frontier, and is one of it, was made or is amended.
+func checkBase(r object.Reader, h History, recorded oplog.Facts) error {
+	base := recorded.Base
+	sound := slices.Contains(h.Frontier, base) || slices.Contains(recorded.Amends, base) ||
+		base.IsZero() && len(h.Frontier) == 0
+	if !sound {
+		c, err := object.ReadCommit(r, base)
+		sound = err == nil && c.Author.Email == oplog.DaemonEmail
+	}
 	history := NewAncestry(r, base)
 	for _, id := range h.Frontier {
 		contained, err := history.Contains(id)

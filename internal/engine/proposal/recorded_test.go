@@ -59,7 +59,7 @@ func TestRecordedFactsNeedNoHeuristic(t *testing.T) {
 	pushed := h.push(base, h.commit(base, map[string]string{"a.go": "package b\n", "b.txt": "c\n"}))
 	// No engine would find this rename, or these symbols.
 	recorded := func() oplog.Facts {
-		facts, err := proposal.Derive(h, inProcess{}, pushed, nil)
+		facts, err := proposal.Derive(object.NewOverlay(h), inProcess{}, pushed, nil)
 		h.check(err)
 		facts.Files[0] = oplog.FileFact{Path: "z.go", Was: "a.go", Edit: oplog.Modified, Whole: "does not parse"}
 		facts.Passing = []oplog.Path{"a.go"}
@@ -96,7 +96,8 @@ func TestAFaultOfTheMachineIsNoFactAndNoConflict(t *testing.T) {
 	}
 	base := h.commit(object.ID{}, file(0, 0))
 	trunk, tip := h.commit(base, file(1, 0)), h.commit(base, file(0, 1))
-	if _, err := proposal.Derive(h, brokenMachine{}, h.push(base, tip), nil); !errors.Is(err, syscall.EMFILE) {
+	if _, err := proposal.Derive(object.NewOverlay(h), brokenMachine{}, h.push(base, tip),
+		nil); !errors.Is(err, syscall.EMFILE) {
 		t.Errorf("the facts: %v", err)
 	}
 	onto, err := object.TreeOf(h, trunk)

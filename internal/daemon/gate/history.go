@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/daemon/rewrite"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy"
+)
+
+// HasLanded reports whether the commit id is in the history of trunk.
+func (g *Gate) HasLanded(trunk, id object.ID) (bool, error) {
+	if _, err := g.Store.Read(id); errors.Is(err, object.ErrMissing) {
+		return false, nil
+	}
+	g.landedMu.Lock()
+	defer g.landedMu.Unlock()
+	if g.landed == nil {
+		g.landed = proposal.NewAncestry(g.Store)
+	}
+	g.landed.Add(trunk)
+	return g.landed.Contains(id)
+}
+
+// readHistory returns the commits that a push brings, and how they stand to those that have landed.
+func (g *Gate) readHistory(p Push, objects object.Reader, branch string, trunk object.ID) (proposal.History, error) {
+	hasLanded := func(id object.ID) (bool, error) { return g.HasLanded(trunk, id) }
+	history, err := proposal.ReadHistory(objects, p.Commit, hasLanded)
+	if err != nil {
+		return proposal.History{}, err
+	}
+	if len(history.Commits) == 0 {
+		return history, g.checkNotWoundBack(p, branch, trunk)
+	}
+	history.Trunk = trunk
+	history.Amends, err = g.recent.Amended(rewrite.Push{
+		History: history, Store: g.Store, Objects: objects, Branch: branch, HasLanded: hasLanded,
+		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies,
+	})
+	return history, err
+}
+
+// checkNotWoundBack refuses a push that brings nothing and is meant to take commits
+// away: it is forced, or it stops just short of a commit that its own agent has landed.
+func (g *Gate) checkNotWoundBack(p Push, branch string, trunk object.ID) error {
+	if p.Commit == trunk {
+		return nil
+	}
+	tip, err := object.ReadCommit(g.Store, trunk)
+	if err != nil || slices.Contains(tip.Trailers(proposal.PushedTrailer), p.Commit.String()) {
+		return err
+	}
+	var author string
+	g.Ledger.Peek(func(s *policy.State) {
+		if session := s.Sessions[p.Caller.Session]; session != nil {
+			author = oplog.AgentEmail(session.Agent)
+		}
+	})
+	latest, passed, err := g.recent.Standing(g.Store, trunk, author, p.Commit)
+	switch {
+	case err != nil || latest:
+		return err
+	case p.Force:
+		return fault.Refusef("trunk is never rewritten, so %s cannot be forced back to %s", branch, p.Commit.Short()).
+			Hintf("run git pull, undo what is wrong with git revert, and push that")
+	case !passed.IsZero():
+		return fault.Refusef("the push brings nothing, and leaves out %s, which has landed", passed.Short()).
+			Hintf("run git pull; to undo it, then run git revert %s and push that", passed.Short())
+	}
+	return nil
+}
+
+// shownBase returns the commit that Git is told a push moved trunk from. It must be one that the pusher has.
+func shownBase(facts *oplog.Facts) object.ID {
+	if facts.MadeBase() && len(facts.Frontier) > 0 {
+		return facts.Frontier[0]
+	}
+	return facts.Base
+}
+
+// reportBase tells the author what becomes of a push that, in Git, would have replaced commits.
+func reportBase(p Push, facts oplog.Facts, trunk object.ID) {
+	amends := make([]string, len(facts.Amends))
+	for i, id := range facts.Amends {
+		amends[i] = id.Short()
+	}
+	if len(amends) > 0 {
+		p.Progress(fmt.Sprintf("the push rewrites what has landed (%s), so the change is the difference from that",
+			text.List(amends)))
+	} else if p.Force && facts.Base != trunk {
+		p.Progress("trunk is never rewritten: the change is merged onto it, and what has landed stays")
+	}
+}

@@ -1,0 +1,143 @@
+package rewrite
+
+import (
+	"bytes"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"unicode"
+
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// maxLinesOf is the size of the largest file whose edits are told apart by line.
+const maxLinesOf = 1 << 20
+
+var seed = maphash.MakeSeed()
+
+// step is the least part of an edit: a line comes or goes, or a file does, or a file takes a mode or a content.
+type step struct {
+	what  uint64
+	comes bool
+}
+
+type steps map[step]bool
+
+// edits are steps by path. Their order and their place in the file are left out, so they survive a rebase.
+type edits map[string]steps
+
+// editsBetween returns the edits from one commit to another, in the files that wanted accepts.
+func editsBetween(r object.Reader, from, to object.ID, wanted func(path string) bool) (edits, error) {
+	before, err := object.TreeOf(r, from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := object.TreeOf(r, to)
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := object.Diff(r, before, after, proposal.MaxFiles)
+	if err != nil {
+		return nil, err
+	}
+	found := make(edits)
+	for _, d := range deltas {
+		if !wanted(d.Path) {
+			continue
+		}
+		if found[d.Path], err = stepsOf(r, d); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func anyPath(string) bool { return true }
+
+func stepsOf(r object.Reader, d object.Delta) (steps, error) {
+	gained := make(map[uint64]int)
+	if err := countLines(r, d.New, gained, 1); err != nil {
+		return nil, err
+	}
+	if err := countLines(r, d.Old, gained, -1); err != nil {
+		return nil, err
+	}
+	found := make(steps)
+	for line, n := range gained {
+		if n != 0 {
+			found[step{line, n > 0}] = true
+		}
+	}
+	if len(found) == 0 {
+		found[step{maphash.Comparable(seed, d.New), true}] = true
+	}
+	if d.Old.Exists() != d.New.Exists() {
+		found[step{0, d.New.Exists()}] = true
+	}
+	return found, nil
+}
+
+// countLines adds by to the count of each line of a file. Lines that are only punctuation tell nothing.
+func countLines(r object.Reader, file object.Node, counts map[uint64]int, by int) error {
+	if !file.IsRegular() {
+		return nil
+	}
+	data, err := object.Read(r, object.TypeBlob, file.ID)
+	if err != nil || len(data) > maxLinesOf {
+		return err
+	}
+	for line := range bytes.Lines(data) {
+		if bytes.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			counts[maphash.Bytes(seed, bytes.TrimSpace(line))] += by
+		}
+	}
+	return nil
+}
+
+// add includes other's steps in e.
+func (e edits) add(other edits) {
+	for path, more := range other {
+		if e[path] == nil {
+			e[path] = make(steps, len(more))
+		}
+		maps.Copy(e[path], more)
+	}
+}
+
+// within returns the steps of e that other has, and without those that it lacks.
+func (e edits) within(other edits) edits  { return e.filter(other, true) }
+func (e edits) without(other edits) edits { return e.filter(other, false) }
+
+func (e edits) filter(other edits, present bool) edits {
+	kept := make(edits)
+	for path, all := range e {
+		if present && other[path] == nil {
+			continue
+		}
+		for s := range all {
+			if other[path][s] != present {
+				continue
+			}
+			if kept[path] == nil {
+				kept[path] = make(steps)
+			}
+			kept[path][s] = true
+		}
+	}
+	return kept
+}
+
+// repeats reports whether e does most of what other does to some file.
+func (e edits) repeats(other edits) bool {
+	for path, shared := range e.within(other) {
+		if 2*len(shared) > len(other[path]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e edits) touches(path string) bool { return e[path] != nil }
+
+func (e edits) paths() []string { return slices.Sorted(maps.Keys(e)) }

@@ -1,0 +1,124 @@
+package rewrite
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// How far back a start reads trunk's history, and how many commits of each author are remembered.
+const (
+	maxRead     = 2000
+	maxByAuthor = 64
+)
+
+// commit is a commit with what it does to its first parent, which is worked out when first asked for.
+type commit struct {
+	id object.ID
+	object.Commit
+	edits func() (edits, error)
+}
+
+func newCommit(r object.Reader, id object.ID, c object.Commit, wanted func(path string) bool) *commit {
+	made := &commit{id: id, Commit: c}
+	var mu sync.Mutex
+	var known edits
+	made.edits = func() (_ edits, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if known == nil {
+			known, err = editsBetween(r, made.parent(), id, wanted)
+		}
+		if errors.Is(err, object.ErrTooLarge) { // as an import's first commit may be
+			known = edits{}
+			err = nil
+		}
+		return known, err
+	}
+	return made
+}
+
+func (c *commit) parent() object.ID {
+	if len(c.Parents) == 0 {
+		return object.ID{}
+	}
+	return c.Parents[0]
+}
+
+// Recent is the commits that have landed lately, by author. Its zero value is
+// ready, and it is safe for concurrent use.
+type Recent struct {
+	mu   sync.Mutex
+	seen map[object.ID]bool
+	// byAuthor has no merges, and nothing that has been amended since. Each list is oldest first, and never modified.
+	byAuthor map[string][]*commit
+}
+
+// by returns the recent commits of the authors, having caught up with trunk.
+func (x *Recent) by(store object.Reader, trunk object.ID, authors []string) ([]*commit, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.catchUp(store, trunk); err != nil {
+		x.seen = nil
+		return nil, err
+	}
+	var commits []*commit
+	for _, author := range authors {
+		commits = append(commits, x.byAuthor[author]...)
+	}
+	return commits, nil
+}
+
+func (x *Recent) catchUp(store object.Reader, trunk object.ID) error {
+	if x.seen == nil || len(x.seen) > 50*maxRead {
+		x.seen = make(map[object.ID]bool)
+		x.byAuthor = make(map[string][]*commit)
+	}
+	var fresh []*commit
+	amended := make(map[string]bool)
+	next := []object.ID{trunk}
+	for read := 0; len(next) > 0; next = next[1:] {
+		id := next[0]
+		if id.IsZero() || x.seen[id] {
+			continue
+		}
+		x.seen[id] = true
+		read++
+		if read > maxRead {
+			continue
+		}
+		c, err := object.ReadCommit(store, id)
+		if err != nil {
+			return err
+		}
+		parents, err := proposal.ParentsOf(store, c)
+		if err != nil {
+			return err
+		}
+		next = append(next, parents...)
+		if c.Committer.Email == oplog.DaemonEmail {
+			for _, old := range c.Trailers(proposal.AmendsTrailer) {
+				amended[old] = true
+			}
+		} else if len(c.Parents) <= 1 {
+			fresh = append(fresh, newCommit(store, id, c, anyPath))
+		}
+	}
+	for _, c := range slices.Backward(fresh) {
+		earlier := x.byAuthor[c.Author.Email]
+		x.byAuthor[c.Author.Email] = slices.Concat(earlier[max(len(earlier)+1-maxByAuthor, 0):], []*commit{c})
+	}
+	if len(amended) == 0 {
+		return nil
+	}
+	for author, commits := range x.byAuthor {
+		x.byAuthor[author] = slices.DeleteFunc(slices.Clone(commits), func(c *commit) bool {
+			return amended[c.id.String()]
+		})
+	}
+	return nil
+}
