@@ -23,6 +23,8 @@ type target struct {
 	genesis, head, key string
 	checkpoint         string
 	allowUnpushed      bool
+	// recall holds it to what the last audit of the same place saw.
+	recall bool
 }
 
 func (t *target) addFlags(cmd *cobra.Command) {
@@ -45,25 +47,28 @@ func (t *target) addFlags(cmd *cobra.Command) {
 
 func (a *app) verifyCommand() *cobra.Command {
 	var t target
+	var forget bool
 	cmd := &cobra.Command{
 		Use:   "verify DIR|URL",
 		Short: "Audit a store, a clone or a remote",
 		Long: "Check the log's signatures and chain, replay every decision, recompute every fact and merge, " +
 			"and hold the refs to it.\n" +
-			"Without pins, an older copy of the log passes too, and so does another repository's.",
+			"Each audit that passes is remembered, and the next of the same place must find that log continued. " +
+			"The first has only the pins that you give it.",
 		Example: "  lonca-audit verify .\n" +
 			"  lonca-audit verify git@github.com:acme/shop.git --genesis \"$LONCA_GENESIS\" --checkpoint ~/shop.audit",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			t.where = args[0]
+			t.recall = t.checkpoint == "" && !forget
 			repo, report, err := a.audit(t, nil)
 			if err != nil {
 				return err
 			}
 			defer repo.Close()
-			if t.checkpoint != "" && report.Passed() {
-				if err := saveCheckpoint(t.checkpoint, report); err != nil {
-					return fault.Failf("the audit passed, and its checkpoint cannot be saved: %w", err)
+			if report.Passed() {
+				if err := a.keep(t, repo, &report); err != nil {
+					return err
 				}
 			}
 			return conclude(a, report, report.Passed(), func() { a.print(report) })
@@ -72,7 +77,23 @@ func (a *app) verifyCommand() *cobra.Command {
 	t.addFlags(cmd)
 	cmd.Flags().StringVar(&t.checkpoint, "checkpoint", "",
 		"a `file` to pin and resume from, if it exists, and to save to if the audit passes")
+	cmd.Flags().BoolVar(&forget, "forget", false, "do not compare with the last audit of this place, and replace it")
+	cmd.MarkFlagsMutuallyExclusive("checkpoint", "forget")
 	return cmd
+}
+
+// keep saves an audit that passed for the next one.
+func (a *app) keep(t target, repo *audit.Copy, report *audit.Report) error {
+	if !report.Compared {
+		report.Notices = append(report.Notices, "there was nothing to compare with, so an older copy of this log "+
+			"would have passed too: give --head, or audit it again later")
+	}
+	if t.checkpoint == "" {
+		a.remember(repo, report)
+	} else if err := saveCheckpoint(t.checkpoint, *report); err != nil {
+		return fault.Failf("the audit passed, and its checkpoint cannot be saved: %w", err)
+	}
+	return nil
 }
 
 func (a *app) print(report audit.Report) {
@@ -92,6 +113,11 @@ func (a *app) audit(t target, onLanding func(audit.Landing)) (*audit.Copy, audit
 	repo, err := audit.Open(a.ctx, t.where)
 	if err != nil {
 		return nil, audit.Report{}, err
+	}
+	if t.recall {
+		if pins.Seen, err = a.recall(repo); err != nil {
+			return nil, audit.Report{}, errors.Join(err, repo.Close())
+		}
 	}
 	pins.Private = repo.Options.Private
 	pins.ReadHistory = repo.Options.ReadHistory

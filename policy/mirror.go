@@ -87,9 +87,13 @@ func (s *State) rotateDaemonKey(_ *oplog.Entry, op *oplog.RotateDaemonKey) { s.D
 func (j *judgement) recoverDaemonKey(op *oplog.RecoverDaemonKey) { j.checkNewDaemonKey(op.Key) }
 
 // recoverDaemonKey drops the mirrors, or trying a backup out would take them from a daemon that still runs.
-func (s *State) recoverDaemonKey(_ *oplog.Entry, op *oplog.RecoverDaemonKey) {
+// It freezes the repository, since the copy knows nothing of what was revoked or rejected after it was taken.
+func (s *State) recoverDaemonKey(e *oplog.Entry, op *oplog.RecoverDaemonKey) {
 	s.DaemonKey = op.Key
 	s.Mirrors = nil
+	if e.Format >= 2 && !s.Incidents.Frozen {
+		s.freeze(e, &oplog.Freeze{})
+	}
 }
 
 func (j *judgement) checkNewDaemonKey(key ed25519.PublicKey) {

@@ -53,6 +53,8 @@ type Options struct {
 	DaemonKey ed25519.PublicKey
 	// From pins what an earlier audit saw, and spares replaying that where it can.
 	From *Checkpoint
+	// Seen pins what the last audit of the same place saw.
+	Seen *Seen
 
 	// OnLanding is told of each landing that is replayed, in order.
 	OnLanding func(Landing)

@@ -27,7 +27,8 @@ type Copy struct {
 	// AllowUnpushed makes a notice, and not a finding, of a clone's own commits.
 	AllowUnpushed bool
 
-	dir string
+	// target is how the copy was named, and dir where its objects are.
+	target, dir string
 	// refs were read at one moment, since a daemon may be moving them. A clone's are its origin's.
 	refs gitdir.Refs
 	// clone is set if the copy has a working tree.
@@ -37,7 +38,7 @@ type Copy struct {
 
 // Open opens a directory or a URL. Close the copy when done.
 func Open(ctx context.Context, target string) (*Copy, error) {
-	c := &Copy{}
+	c := &Copy{target: target}
 	if err := c.open(ctx, target); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}

@@ -15,12 +15,13 @@ func (a *auditor) checkPins() {
 		geneses = append(geneses, a.From.Genesis)
 		heads = append(heads, a.From.Head)
 	}
+	a.report.Compared = len(heads)+len(a.Blocks) > 0
 	for _, pin := range geneses {
-		if !pin.IsZero() && pin != a.state.Genesis {
-			a.findf("this is another repository's log: its genesis is %s, expected %s", a.state.Genesis, pin)
+		if !a.checkGenesis(pin) {
 			return
 		}
 	}
+	a.checkSeen()
 	for _, pin := range heads {
 		a.checkHead(pin)
 	}
@@ -30,6 +31,32 @@ func (a *auditor) checkPins() {
 	if a.DaemonKey != nil && !a.DaemonKey.Equal(a.state.DaemonKey) {
 		a.findf("the daemon's key is %x: expected %x", []byte(a.state.DaemonKey), []byte(a.DaemonKey))
 	}
+}
+
+// checkSeen holds the log to the last audit of its place, unless that was of another than the one asked for.
+func (a *auditor) checkSeen() {
+	if a.Seen == nil || !a.Genesis.IsZero() && a.Genesis != a.Seen.Genesis {
+		return
+	}
+	// A person who restores the store on their own machine means to go back.
+	restored := slices.ContainsFunc(a.report.Recoveries, func(r Recovery) bool { return r.Time.After(a.Seen.Time) })
+	if restored && a.Private != nil && a.Seen.Genesis == a.state.Genesis {
+		a.notef("this store has been restored since its last audit, which saw the head %s", a.Seen.Head)
+		return
+	}
+	a.report.Compared = true
+	if !a.checkGenesis(a.Seen.Genesis) || !a.checkHead(a.Seen.Head) {
+		a.notef("that is what the last audit of this place saw; " +
+			"if you restored an older copy there, or made the repository again, give --forget once")
+	}
+}
+
+func (a *auditor) checkGenesis(pin oplog.Digest) bool {
+	same := pin.IsZero() || pin == a.state.Genesis
+	if !same {
+		a.findf("this is another repository's log: its genesis is %s, expected %s", a.state.Genesis, pin)
+	}
+	return same
 }
 
 func (a *auditor) checkHead(pin oplog.Head) bool {

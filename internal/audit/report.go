@@ -25,6 +25,8 @@ type Report struct {
 	Trunk     object.ID `json:"trunk,omitzero"`
 	DaemonKey string    `json:"daemon_key"`
 	Tally
+	// Compared is whether the log was held to a head that was known before. If not, an older copy passes too.
+	Compared bool `json:"compared"`
 	// Resumed is the entry up to which a checkpoint stood in for the replay.
 	Resumed  oplog.Seq `json:"resumed_after,omitempty"`
 	Findings []Finding `json:"findings"`

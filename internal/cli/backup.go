@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/base/text"
@@ -15,12 +13,14 @@ import (
 )
 
 func (a *app) backupCommand() *cobra.Command {
-	return &cobra.Command{
+	var withoutKey bool
+	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the history, the log and the private data, while work goes on",
 		Long: "The file holds all that is private, mirrors' credentials too, with the key to it: " +
 			"keep it as you would a secret.\n" +
-			"It holds neither the key that signs the log nor yours, and restoring it needs yours or the recovery key.",
+			"Restoring it needs a person's key or the recovery key, so it holds yours if that is kept in LONCA_HOME. " +
+			"It never holds the key that signs the log.",
 		Example: "  lonca backup shop.zip",
 		GroupID: console.GroupAdmin, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -28,19 +28,23 @@ func (a *app) backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			receipt, err := setup.Backup(a.Ctx, c, args[0])
+			saved, err := setup.Backup(a.Ctx, c, args[0], !withoutKey)
 			if err != nil {
 				return err
 			}
-			if _, err := os.Stat(c.Home.PersonKey()); err == nil {
-				a.Notef("a restore needs a person's key, and %s is not in the backup: "+
-					"keep a copy off this machine, or run lonca people recovery-key", c.Home.PersonKey())
-			}
-			return console.Report(a.Console, receipt, func() {
-				a.Printf("saved %s up to entry %d in %s; keep it private", c.Repo, receipt.Head.Seq, args[0])
+			return console.Report(a.Console, saved, func() {
+				a.Printf("saved %s up to entry %d in %s; keep it private", c.Repo, saved.Head.Seq, args[0])
+				if saved.HasKey {
+					a.Printf("it holds your key, so it restores with nothing else, and whoever has it can sign as you")
+				} else {
+					a.Printf("restoring it needs your key %s, another person's or the recovery key: "+
+						"keep one off this machine", saved.Key)
+				}
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&withoutKey, "without-key", false, "leave your key out, if you keep a copy of it elsewhere")
+	return cmd
 }
 
 func (a *app) restoreCommand() *cobra.Command {
@@ -50,7 +54,8 @@ func (a *app) restoreCommand() *cobra.Command {
 		Short: "Make a repository again from a backup or a mirror, under a new daemon key",
 		Long: "The copy is audited first, and the new key goes into the log under your signature. " +
 			"A mirror alone has no private data.\n" +
-			"The restored repository has no mirrors, so trying a backup out in another LONCA_HOME disturbs nothing.",
+			"The restored repository is frozen until lonca unfreeze. " +
+			"It has no mirrors, so trying a backup out in another LONCA_HOME disturbs nothing.",
 		Example: "  lonca restore shop.zip\n  lonca restore shop.zip --mirror git@github.com:acme/shop.git\n" +
 			"  lonca restore git@github.com:acme/shop.git --recovery /media/key/recovery",
 		GroupID: console.GroupAdmin, Args: cobra.ExactArgs(1),
@@ -84,7 +89,10 @@ func (a *app) printRestored(r setup.Restored) {
 	if len(r.Mirrors) > 0 {
 		a.Printf("once the old daemon has stopped for good, add these mirrors again: %s", text.List(r.Mirrors))
 	}
-	a.Printf("whatever was revoked or redacted after that entry must be done again")
+	if r.Key != "" {
+		a.Printf("your key is back, in %s", r.Key)
+	}
+	a.Printf("it is frozen: revoke, reject and redact again whatever was after that entry, then run lonca unfreeze")
 }
 
 func (a *app) daemonKeyCommand() *cobra.Command {

@@ -24,24 +24,53 @@ import (
 	"lonca.dev/lonca/internal/wire"
 )
 
+// Saved is a backup that has been taken.
+type Saved struct {
+	wire.Receipt
+	// Key is the fingerprint of the key that can restore it, and HasKey whether it holds that.
+	Key    string `json:"key"`
+	HasKey bool   `json:"has_key"`
+}
+
 // Backup saves a backup for its owner alone. An earlier one at path is replaced only by a whole one.
-func Backup(ctx context.Context, c *client.Client, path string) (wire.Receipt, error) {
+// With withKey, the person's key goes into it if that is kept in the home.
+func Backup(ctx context.Context, c *client.Client, path string, withKey bool) (Saved, error) {
 	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !backup.Is(path)) {
-		return wire.Receipt{}, fault.Refusef("%s is there already, and is not a backup", path).Hintf("name a new file")
+		return Saved{}, fault.Refusef("%s is there already, and is not a backup", path).Hintf("name a new file")
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".lonca-backup-")
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".lonca-backup-")
 	if err != nil {
-		return wire.Receipt{}, err
+		return Saved{}, err
 	}
-	defer os.Remove(f.Name())
-	receipt, err := download(ctx, c, f)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return wire.Receipt{}, err
+	defer os.RemoveAll(dir)
+	var saved Saved
+	whole := filepath.Join(dir, "downloaded")
+	err = writeSynced(whole, func(w io.Writer) (err error) {
+		saved.Receipt, err = download(ctx, c, w)
+		return err
+	})
+	key := c.Signer()
+	saved.Key = key.Fingerprint()
+	saved.HasKey = withKey && key.LivesIn(c.Home)
+	if downloaded := whole; err == nil && saved.HasKey {
+		whole = filepath.Join(dir, "with-key")
+		err = writeSynced(whole, func(w io.Writer) error { return addKey(w, downloaded, key) })
 	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return receipt, err
+	if err == nil {
+		err = os.Rename(whole, path)
 	}
-	return receipt, disk.Disk{}.SyncDir(filepath.Dir(path))
+	if err != nil {
+		return Saved{}, err
+	}
+	return saved, disk.Disk{}.SyncDir(filepath.Dir(path))
+}
+
+func writeSynced(path string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(f), f.Sync(), f.Close())
 }
 
 func download(ctx context.Context, c *client.Client, w io.Writer) (wire.Receipt, error) {
@@ -77,20 +106,14 @@ type Restored struct {
 	Time    time.Time  `json:"time"`
 	Person  string     `json:"person"`
 	Private bool       `json:"private"`
+	// Key is where the person's key has been put, if it came from the backup.
+	Key string `json:"key,omitempty"`
 	// Mirrors are those that it had, and has no more.
 	Mirrors []string `json:"mirrors,omitempty"`
 }
 
-// Restore makes a repository from a copy, and signs for its new daemon key.
-func Restore(ctx context.Context, c *client.Client, o RestoreOptions) (Restored, error) {
-	keys, err := identity.Candidates(ctx, c.Home)
-	if o.Recovery != "" {
-		keys = make([]identity.Key, 1)
-		keys[0], err = identity.Load(o.Recovery)
-	}
-	if err != nil {
-		return Restored{}, err
-	}
+// restore is Restore by the first of keys that is enrolled.
+func restore(ctx context.Context, c *client.Client, o RestoreOptions, keys []identity.Key) (Restored, error) {
 	staged, err := stageRestore(ctx, c, o, keys)
 	if err != nil {
 		return Restored{}, err
@@ -135,7 +158,9 @@ func stageRestore(
 				Hintf("give a file that lonca backup wrote, or a mirror's URL")
 		}
 		defer archive.Close()
-		files = archive.File
+		files = slices.DeleteFunc(slices.Clone(archive.File), func(f *zip.File) bool {
+			return f.Name == backup.PersonKey
+		})
 	} else if o.Mirror != "" {
 		return staged, fault.Failf("%s is not a backup's file", o.From).
 			Hintf("to restore from a mirror alone, give just its URL")

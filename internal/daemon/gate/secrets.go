@@ -50,9 +50,7 @@ func (g *Gate) replaceIfSecret(request ledger.Request) ledger.Request {
 func (g *Gate) scanPolicy(files oplog.PolicyFiles) []oplog.Secret {
 	var current oplog.PolicyFiles
 	g.Ledger.Peek(func(s *policy.State) { current = s.Policy.Files })
-	scanner := g.Scanner()
-	return append(scanner.ScanEdit("lonca.toml", []byte(current.Settings), []byte(files.Settings), nil),
-		scanner.ScanEdit("policy.cedar", []byte(current.Rules), []byte(files.Rules), nil)...)
+	return g.Scanner().ScanPolicy(current, files)
 }
 
 // scanTexts returns the secrets in the first of texts that has any.

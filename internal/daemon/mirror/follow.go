@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// leastRest is the least time between pushes to a mirror. After each failure it doubles, up to longestRest.
-	leastRest   = time.Second
+	// The least time between pushes to a mirror on this machine, and to any other: GitHub, the strictest of
+	// the forges, advises six a minute. After each failure it doubles, up to longestRest.
+	localRest   = time.Second
+	hostedRest  = 10 * time.Second
 	longestRest = 5 * time.Minute
 	// logLag is how long entries that move no other ref wait for a push.
 	logLag = time.Minute
@@ -54,25 +56,49 @@ func (svc *Service) Keep(ctx context.Context) {
 
 func (svc *Service) follow(ctx context.Context, m policy.Mirror) {
 	p, _ := svc.stateOf(m)
-	rest := leastRest
-	for {
-		var mended <-chan struct{}
+	link, _ := svc.linkTo(m, svc.store.Git()) // each push reports a URL that cannot be read
+	least := restFor(link.Remote)
+	rest := least
+	for svc.awaitRest(ctx, m, least) {
 		if err := svc.pushTo(ctx, m, false); err == nil {
-			rest = leastRest
+			rest = least
 		} else if ctx.Err() == nil {
-			rest, mended = min(2*rest, longestRest), p.mended
+			rest = min(2*rest, longestRest)
 			svc.gate.Log.Warn("push to mirror", "mirror", m.Name, "retry", rest.String(), "err", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(rest):
-		case <-mended:
+			select {
+			case <-ctx.Done():
+			case <-time.After(rest):
+			case <-p.mended:
+			}
 		}
 		if !svc.awaitLag(ctx, m) {
 			return
 		}
 	}
+}
+
+func restFor(remote gitremote.Remote) time.Duration {
+	if place, err := remote.Place(); err == nil && place.IsLocal() {
+		return localRest
+	}
+	return hostedRest
+}
+
+// awaitRest returns once m has had no push for that long, not even one that a person asked for.
+// It reports false if ctx ended first.
+func (svc *Service) awaitRest(ctx context.Context, m policy.Mirror, rest time.Duration) bool {
+	for ctx.Err() == nil {
+		_, st := svc.stateOf(m)
+		left := time.Until(st.tried.Add(rest))
+		if left <= 0 {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(left):
+		}
+	}
+	return false
 }
 
 // awaitLag returns once a push to m is due, and reports false if ctx ended first.

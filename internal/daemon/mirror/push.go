@@ -32,6 +32,8 @@ type syncStatus struct {
 	head            oplog.Seq
 	pushed, failing time.Time
 	err             error
+	// tried is when the last push ended, however it went.
+	tried time.Time
 }
 
 // stateOf returns the state of m, and a copy of its status.
@@ -138,7 +140,9 @@ func (svc *Service) pushTo(ctx context.Context, m policy.Mirror, force bool) err
 	sent, err := svc.send(ctx, m, force)
 	svc.mu.Lock()
 	defer svc.mu.Unlock()
+	sent.tried = time.Now()
 	if err != nil {
+		p.tried = sent.tried
 		p.err = explainPush(m, err)
 		if p.failing.IsZero() {
 			p.failing = svc.gate.Clock().UTC()

@@ -131,6 +131,9 @@ func logGenesis(cfg repo.Config, name, dir string, p wire.CreateParams) (_ ledge
 		return ledger.Receipt{}, fault.Refusef("the genesis is not that of a staged repository").
 			Hintf("run lonca init again")
 	}
+	if err := checkPolicy(p.Genesis.Policy); err != nil {
+		return ledger.Receipt{}, err
+	}
 	keys := keyring.At(cfg.Home.Keys(name))
 	if p.Genesis.DaemonKey, err = keys.NewSigningKey(); err != nil {
 		return ledger.Receipt{}, err

@@ -84,7 +84,7 @@ func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects o
 		j.err = rescue.Do(q.log, func() (err error) {
 			j.result, err = q.runner.Run(ctx, work)
 			for i, run := range j.result.Runs {
-				j.result.Runs[i].Text = secrets.MaskOutput(run.Text)
+				j.result.Runs[i].Text = secrets.MaskOutput(run.Text, v.settings.Secrets.Patterns...)
 			}
 			return err
 		})

@@ -12,7 +12,7 @@ import (
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
 
-// ruleSet is gitleaks' default configuration.
+// ruleSet is gitleaks' default configuration, and ownRules.
 type ruleSet struct {
 	Allowlist allowlist
 	Rules     []*rule
@@ -31,17 +31,17 @@ var stock = sync.OnceValue(func() *ruleSet {
 		if r.named {
 			r.Regex.source = "(?i)" + r.Regex.source
 		}
+		if r.ID == "generic-api-key" {
+			r.harmless = isName
+		}
 		r.long = containsAny(r.Regex.source, `(?s`, `\s\S`, `[\r\n]`)
 		r.distinct = !r.named &&
 			!slices.ContainsFunc(r.Keywords, func(k string) bool { return !strings.ContainsAny(k, "_-") })
 	}
-	set.Rules = append(set.Rules, &rule{
-		ID:       "lonca-token",
-		Regex:    expression{source: `\blonca_[A-Z2-7]{26}\b`},
-		Keywords: []string{"lonca_"},
-		Entropy:  3,
-		distinct: true,
-	})
+	for _, r := range ownRules() {
+		r.distinct = true
+		set.Rules = append(set.Rules, r)
+	}
 	set.keywords = indexKeywords(set.Rules)
 	return &set
 })
@@ -54,7 +54,8 @@ const namePrefix = `(?i)[\w.-]{0,50}?`
 type rule struct {
 	ID    string
 	Regex expression
-	// Path, if set, limits the rule to some files. Without a Regex, such a file is itself the secret.
+	// Path, if set, limits the rule to some files. Without a Regex, such a file is itself the secret, and
+	// without Keywords all that changes in it is searched.
 	Path        expression
 	SecretGroup int
 	// Entropy is what a value must exceed, in bits a byte.
@@ -66,6 +67,10 @@ type rule struct {
 	named, long bool
 	// distinct rules have keywords that encoded or binary data is unlikely to hold.
 	distinct bool
+	// follows, if set, says cheaply whether a text that starts with a keyword is worth a search.
+	follows func(text []byte) bool
+	// harmless, if set, excuses more than the allowlists do.
+	harmless func(candidate) bool
 }
 
 // span is a range of bytes.
@@ -92,7 +97,7 @@ func (r *rule) find(path string, data []byte, window span) []span {
 			match: match.of(data),
 			line:  linesAround(data, value, 0).of(data),
 		}
-		if !slices.ContainsFunc(r.Allowlists, c.excusedBy) {
+		if !slices.ContainsFunc(r.Allowlists, c.excusedBy) && (r.harmless == nil || !r.harmless(c)) {
 			values = append(values, value)
 		}
 	}
@@ -198,6 +203,8 @@ func (e *expression) compiled() *regexp.Regexp {
 	return e.regexp
 }
 
+func (e *expression) matches(text []byte) bool { return e.compiled().Match(text) }
+
 func matchesAny(expressions []*expression, text []byte) bool {
-	return slices.ContainsFunc(expressions, func(e *expression) bool { return e.compiled().Match(text) })
+	return slices.ContainsFunc(expressions, func(e *expression) bool { return e.matches(text) })
 }

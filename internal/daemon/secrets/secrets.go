@@ -9,6 +9,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"math"
 	"slices"
 	"sync"
 
@@ -103,12 +104,17 @@ func (s *Scanner) matches(path string, e *edit) []match {
 		}
 	}
 	set := stock()
+	around := linesAround(e.after, e.changed.grow(longReach, longReach, len(e.after)), 0)
 	for _, r := range s.custom {
-		add(r, r.find(path, e.after, linesAround(e.after, e.changed.grow(longReach, longReach, len(e.after)), 0))...)
+		add(r, r.find(path, e.after, around)...)
 	}
 	for _, r := range set.Rules {
-		if r.Regex.source == "" && len(e.after) > 0 && r.covers(path) {
+		switch {
+		case len(r.Keywords) > 0 || len(e.after) == 0 || path == "" || !r.covers(path):
+		case r.Regex.source == "":
 			add(r, span{0, len(e.after)})
+		default:
+			add(r, r.find(path, e.after, around)...)
 		}
 	}
 	for r, windows := range set.windows(e) {
@@ -140,7 +146,7 @@ func (set *ruleSet) windows(e *edit) map[*rule][]span {
 	near := linesAround(e.after, e.changed, 0)
 	near = linesAround(e.after, near.grow(1, 0, len(e.after)), 0)
 	for at, r := range set.keywords.hits(e.after, e.changed.grow(longReach, lineReach, len(e.after))) {
-		if !r.long && (at < near.start || at >= near.end) {
+		if !r.long && (at < near.start || at >= near.end) || r.follows != nil && !r.follows(e.after[at:]) {
 			continue
 		}
 		window := e.window(r, at)
@@ -175,12 +181,21 @@ func (r *rule) vagueness() int {
 	if r.named {
 		return len(r.Keywords)
 	}
+	if r.harmless != nil {
+		return math.MaxInt16 // it goes by the place alone
+	}
 	return 0
 }
 
-// MaskOutput returns what a check printed without the secrets in it. That goes back to an agent,
-// which may not read all that a check can.
-func MaskOutput(output []byte) []byte {
+// MaskOutput returns what a check printed without the secrets in it, those of the repository's own patterns
+// too. That goes back to an agent, which may not read all that a check can.
+func MaskOutput(output []byte, patterns ...settings.Pattern) []byte {
 	noKey := func() []byte { return nil } // no fingerprint is kept
-	return New(settings.Secrets{}, noKey).Mask(output)
+	return New(settings.Secrets{Patterns: patterns}, noKey).Mask(output)
+}
+
+// ScanPolicy returns the secrets that a change adds to the policy, which is public.
+func (s *Scanner) ScanPolicy(before, after oplog.PolicyFiles) []oplog.Secret {
+	return append(s.ScanEdit("lonca.toml", []byte(before.Settings), []byte(after.Settings), nil),
+		s.ScanEdit("policy.cedar", []byte(before.Rules), []byte(after.Rules), nil)...)
 }

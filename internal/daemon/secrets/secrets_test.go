@@ -62,7 +62,7 @@ func TestTheRuleSetIsUsable(t *testing.T) {
 	for _, r := range set.Rules {
 		r.Path.compiled()
 		r.Regex.compiled()
-		if r.Regex.source != "" && len(r.Keywords) == 0 {
+		if r.Regex.source != "" && len(r.Keywords) == 0 && r.Path.source == "" {
 			t.Errorf("%s has no keyword, so it is never tried", r.ID)
 		}
 		lists = append(lists, r.Allowlists...)

@@ -143,6 +143,9 @@ func (r Remote) Check() error {
 	return nil
 }
 
+// IsLocal reports whether p is on this machine.
+func (p Place) IsLocal() bool { return p.Transport == File || p.isLoopback() }
+
 func (p Place) isLoopback() bool {
 	addr, err := netip.ParseAddr(p.Host)
 	return p.Host == "localhost" || err == nil && addr.IsLoopback()

@@ -19,6 +19,8 @@ import (
 const (
 	History  = "history.bundle"
 	VaultKey = "vault.key"
+	// PersonKey is the key of the person who took it, if that would be lost with their home. No daemon sees it.
+	PersonKey = "person.json"
 	// Private is the directory of the segments.
 	Private = "private"
 	// Mirror is a mirror's history, which may be newer. It is added on the way to a restore.

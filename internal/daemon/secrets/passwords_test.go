@@ -1,0 +1,89 @@
+package secrets
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"lonca.dev/lonca/policy/settings"
+)
+
+// place is a file in which %s stands for a password.
+type place struct{ path, text string }
+
+func (p place) scan(value string) string {
+	return places(scanner(settings.Secrets{}).Scan(p.path, fmt.Appendf(nil, p.text, value)))
+}
+
+var passwordPlaces = []place{
+	{".env", "DATABASE_URL=postgres://app:%s@db.invalid/prod\n"},
+	{"a.py", "connect('redis://:%s@cache.invalid:6379')\n"},
+	{"package-lock.json", `"resolved": "https://ci:%s@npm.invalid/a.tgz"`},
+	{"", "cloned from https://ci:%s@git.invalid/a\n"},
+	{"api/.env.production", "export SMTP_PASS='%s'\n"},
+	{".netrc", "machine db.invalid\n  login app\n  password %s\n"},
+	{"home/.git-credentials", "https://%s@git.invalid\n"},
+	{".pgpass", "# host:port:db:user:password\ndb.invalid:5432:prod:app:%s\n"},
+	{".npmrc", "//npm.invalid/:_authToken=%s\n"},
+	{".pypirc", "[pypi]\nusername = me\npassword = %s\n"},
+	{".my.cnf", "[client]\npassword=\"%s\"\n"},
+	{".aws/credentials", "[default]\naws_secret_access_key = %s\n"},
+	{".docker/config.json", `{"auths": {"r.invalid": {"auth": "%s"}}}`},
+	{"prod.tfvars", "db_password = \"%s\"\n"},
+	{".m2/settings.xml", "<server><password>%s</password></server>\n"},
+	{"lonca.toml", "test = \"PGPASSWORD=%s make test\"\n"},
+	{"lonca.toml", "test = \"mysql -u app -p%s <schema.sql\"\n"},
+	{"lonca.toml", "command = \"notify --password \\\"%s\\\"\"\n"},
+	{"lonca.toml", "command = 'curl -u me:%s https://ntfy.invalid/shop'\n"},
+}
+
+func TestPasswordsAreFoundWhereTheyAreKept(t *testing.T) {
+	for _, p := range passwordPlaces {
+		for _, password := range []string{fake(1, "", alphanumeric, 16), "Marmot!" + "1987", "velvet" + "otter"} {
+			windows := place{p.path, "\ufeff" + strings.ReplaceAll(p.text, "\n", "\r\n")}
+			if p.scan(password) == "" || windows.scan(password) == "" {
+				t.Errorf("%s: %q is not found in %q", p.path, password, p.text)
+			}
+		}
+		for _, standIn := range []string{"${DB_PASSWORD}", "$PASSWORD", "<password>", "********"} {
+			if found := p.scan(standIn); found != "" {
+				t.Errorf("%s: %q in %q is %s", p.path, standIn, p.text, found)
+			}
+		}
+	}
+}
+
+func TestNamesAndExamplesAreNoSecrets(t *testing.T) {
+	for p, value := range map[place]string{
+		{"a.swift", "let privateKey: %s\n"}:               "P384.Signing.PrivateKey",
+		{"a.swift", "struct SEC1PrivateKey: %s {\n"}:      "ASN1ImplicitlyTaggable",
+		{"a.go", "apiKey := %s\n"}:                        "p256Pair.x963Representation",
+		{"a.go", "key := %q\n"}:                           "float32-slice",
+		{"keymap.json", `{"key": %q}`}:                    "ctrl-shift-f12",
+		{"a.ts", "accessKey: '%s',\n"}:                    "Mod-Shift-Digit1",
+		{"a.c", `"Sec-WebSocket-Key: %s\r\n"`}:            fake(1, "", alphanumeric, 22),
+		{"README.md", "https://user:%s@example.com\n"}:    "password",
+		{"compose.yml", "url: postgres://a:%s@db:5432\n"}: "velvet-otter",
+		{".env", "POSTGRES_PASSWORD=%s\n"}:                "changethis",
+		{".env.example", "SMTP_PASS=%s\n"}:                "velvet-otter",
+	} {
+		if found := p.scan(value); found != "" {
+			t.Errorf("%s: %q in %q is %s", p.path, value, p.text, found)
+		}
+	}
+}
+
+func TestNoRandomValueIsTakenForANameOrAnExample(t *testing.T) {
+	for _, alphabet := range []string{alphanumeric, alphanumeric + "-_", "0123456789abcdef", base32} {
+		for seed := range uint64(500) {
+			value := []byte(fake(seed, "", alphabet, 24))
+			line := append([]byte("key: "), value...)
+			if isName(candidate{path: "a.yml", value: value, match: line, line: line}) {
+				t.Errorf("%s is taken for a name", value)
+			}
+			if isExample(candidate{value: value}) {
+				t.Errorf("%s is taken for an example", value)
+			}
+		}
+	}
+}
