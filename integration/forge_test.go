@@ -28,7 +28,7 @@ func (w *world) forge() *forgery {
 	w.Helper()
 	dir, err := os.MkdirTemp(w.dir, "forged")
 	w.check(err)
-	w.run("", "git", "clone", "-q", "--mirror", w.store(), dir)
+	w.run("", "env", "GIT_DEFAULT_REF_FORMAT=files", "git", "clone", "-q", "--mirror", w.store(), dir)
 	f := &forgery{world: w, dir: dir}
 	refs, err := gitdir.ReadRefs(dir, oplog.Ref)
 	w.check(err)

@@ -93,8 +93,7 @@ func (s *source) checkOut(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	git := gitcmd.In(dir).With("GIT_ALTERNATE_OBJECT_DIRECTORIES="+objects, "GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_CONFIG_NOSYSTEM=1")
+	git := gitcmd.Stock(dir).With("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + objects)
 	_, err = git.Run(ctx, "init", "--quiet")
 	if err == nil {
 		_, err = git.Run(ctx, "read-tree", "--reset", "-u", s.stage.Import.String())

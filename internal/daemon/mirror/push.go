@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -191,6 +192,9 @@ func explainPush(m policy.Mirror, err error) error {
 	case ok:
 		return fault.Refusef("mirror %s: %w", m.Name, err).
 			Hintf("see what it holds with lonca-audit compare; lonca mirror push --force %s overwrites it", m.Name)
+	case strings.Contains(err.Error(), "hash algorithm"):
+		return fault.Refusef("mirror %s: %w", m.Name, err).
+			Hintf("it must have SHA-1 object names: make it with git init --bare --object-format=sha1")
 	case fault.From(err).Hint != "":
 		return fault.Failf("mirror %s: %w", m.Name, err).Hintf("%s", fault.From(err).Hint)
 	default:

@@ -3,12 +3,15 @@ package gitcmd
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -66,6 +69,11 @@ func (r *CatFile) ask(name string) (object.BatchHeader, error) {
 	line, err := r.readLine()
 	if err != nil {
 		return object.BatchHeader{}, err
+	}
+	if name, _, _ := strings.Cut(line, " "); len(name) == hex.EncodedLen(sha256.Size) &&
+		!strings.HasSuffix(line, " missing\n") {
+		return object.BatchHeader{}, fault.Refusef("this repository has SHA-256 object names, and Lonca's have SHA-1").
+			Hintf("work in a clone of the lonca:: remote; lonca init --import converts a whole project")
 	}
 	return object.ParseBatchHeader(line)
 }
