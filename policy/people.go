@@ -10,14 +10,17 @@ import (
 )
 
 var peopleRules = []rule{
-	ruleFor(byPerson|byRecovery, (*judgement).enrol, (*State).enrol),
+	ruleFor(byPerson|byRecovery, (*judgement).enrol, (*State).enrol).cosigned(),
 	ruleFor(byPerson, (*judgement).rotateKey, (*State).rotateKey),
 	ruleFor(byPerson|byRecovery, (*judgement).revokePerson, (*State).revokePerson),
-	ruleFor(byPerson|byRecovery, (*judgement).setRecovery, (*State).setRecovery),
+	ruleFor(byPerson|byRecovery, (*judgement).setRecovery, (*State).setRecovery).cosigned(),
+	ruleFor(byPerson, (*judgement).dropAmendment, (*State).dropAmendment),
+	ruleFor(byPerson|byRevoked, (*judgement).contest, (*State).contest),
 }
 
 // recoveryDelay is how long the recovery key outlasts a person's replacing it,
 // so that whoever steals a person's key cannot also take away the remedy.
+// It is also how long people have to object when one is revoked, or replaced with the recovery key.
 const recoveryDelay = 7 * 24 * time.Hour
 
 // Person is someone who signs. The recovery key is one too, named oplog.Recovery.
@@ -29,6 +32,8 @@ type Person struct {
 	By    string
 	// Readers are the hashes of the person's latest tokens for reading.
 	Readers []oplog.Digest
+	// Cosigners is how many people signed for a recovery key besides By.
+	Cosigners int `json:",omitempty"`
 	// Successor is the recovery key that is to take this one's place.
 	Successor *Person `json:",omitempty"`
 }
@@ -103,6 +108,7 @@ func (j *judgement) enrol(op *oplog.Enrol) {
 
 func (s *State) enrol(e *oplog.Entry, op *oplog.Enrol) {
 	s.dismiss(e, op.Name)
+	s.freeSeat(op.Name)
 	s.People[op.Name] = newPerson(e, op.Name, op.Credential)
 }
 
@@ -133,11 +139,15 @@ func (j *judgement) revokePerson(op *oplog.RevokePerson) {
 	}
 }
 
-func (s *State) revokePerson(e *oplog.Entry, op *oplog.RevokePerson) { s.dismiss(e, op.Name) }
+func (s *State) revokePerson(e *oplog.Entry, op *oplog.RevokePerson) {
+	s.keepSeat(e, s.People[op.Name])
+	s.dismiss(e, op.Name)
+}
 
 // dismiss removes a person and undoes what their key did that has not yet landed.
 func (s *State) dismiss(e *oplog.Entry, name string) {
 	delete(s.People, name)
+	s.dropSignatures(name)
 	s.unbind(func(session *Session) bool { return session.KeyBoundBy == name })
 	if recovery := s.RecoveryAt(e.Time); recovery != nil && recovery.Successor != nil && recovery.Successor.By == name {
 		recovery.Successor = nil
@@ -162,6 +172,10 @@ func (j *judgement) setRecovery(op *oplog.SetRecovery) { j.checkNewKey(op.Key) }
 
 func (s *State) setRecovery(e *oplog.Entry, op *oplog.SetRecovery) {
 	next := newPerson(e, oplog.Recovery, oplog.Credential{Key: op.Key})
+	next.Cosigners = s.signaturesOn(e) - 1
+	if e.By.Person == oplog.Recovery {
+		next.Cosigners = s.RecoveryAt(e.Time).Cosigners
+	}
 	if current := s.RecoveryAt(e.Time); current != nil && e.By.Person != oplog.Recovery {
 		next.Since = e.Time.Add(recoveryDelay)
 		current.Successor = next

@@ -17,7 +17,7 @@ import (
 
 var repoRules = []rule{
 	ruleFor(byPerson, (*judgement).genesis, (*State).genesis),
-	ruleFor(byPerson, (*judgement).setPolicy, (*State).setPolicy),
+	ruleFor(byPerson, (*judgement).setPolicy, (*State).setPolicy).cosigned(),
 	ruleFor(byPerson, (*judgement).login, (*State).login),
 	ruleFor(byDaemon, (*judgement).expire, (*State).expire),
 }
@@ -66,6 +66,9 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 // ObjectsOf returns the Git objects that an allowed entry stands for, with the
 // commit of the policy ref last. Most entries stand for none.
 func ObjectsOf(e *oplog.Entry) []object.Object {
+	if e.Decision.Verdict == oplog.Escalate {
+		return nil
+	}
 	switch op := e.Op.(type) {
 	case *oplog.Genesis:
 		return policyObjects(e, op.Policy, nil)

@@ -15,6 +15,8 @@ const (
 	byPerson
 	// byRecovery lets the recovery key sign in place of a person.
 	byRecovery
+	// byRevoked lets someone sign who was revoked, and whose seat is kept.
+	byRevoked
 )
 
 // rule is how one kind of operation is decided and applied.

@@ -14,11 +14,17 @@ func (j *judgement) checkPerson(name string, proof *oplog.Proof, allowed actors)
 		j.deny("bad_signature", "").sayf("a push certificate counts only at the SSH door")
 	}
 	genesis, first := j.entry.Op.(*oplog.Genesis)
+	seat := j.seatOf(name, j.entry.Time)
 	switch recovery := j.RecoveryAt(j.entry.Time); {
 	case first:
 		j.person = founder(j.entry, genesis)
 	case name == oplog.Recovery && recovery != nil && allowed&byRecovery != 0:
 		j.person = recovery
+	case seat != nil && allowed&byRevoked != 0:
+		j.person = &Person{Name: name, Credential: seat.Credential}
+	case seat != nil:
+		j.deny("unknown_person", "").sayf("none of your keys is enrolled in %s: %s revoked %s", j.Name, seat.By, name).
+			hintf("to keep the others from signing without you, run lonca people contest before %s", seat.Until)
 	default:
 		j.person = j.signer(name)
 	}

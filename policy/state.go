@@ -32,6 +32,7 @@ type State struct {
 	Policy    *Policy
 
 	People       map[string]*Person
+	Quorum       Quorum
 	Anchors      Anchors
 	Sessions     map[oplog.SessionID]*Session
 	Leases       lease.Table

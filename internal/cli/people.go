@@ -16,12 +16,13 @@ import (
 	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
 	return console.Group("people", "See or change who can sign", console.GroupAdmin,
 		a.peopleListCommand(), a.peopleKeyCommand(), a.enrolCommand(), a.rotateCommand(), a.revokePersonCommand(),
-		a.recoveryKeyCommand(), a.recoverCommand())
+		a.recoveryKeyCommand(), a.recoverCommand(), a.contestCommand())
 }
 
 // keyFlags adds the flags that choose a key of the user's own.
@@ -79,10 +80,21 @@ func (a *app) printPeople(people []wire.Person) {
 	var rows [][]string
 	recoverable := false
 	for _, p := range people {
+		if p.Revoked != nil {
+			continue
+		}
 		rows = append(rows, []string{p.Name, p.Fingerprint, p.Presence, view.FromNow(p.Since), p.By})
 		recoverable = recoverable || p.Name == oplog.Recovery
 	}
 	a.PrintTable([]string{"NAME", "KEY", "PRESENCE", "SINCE", "BY"}, rows)
+	for _, p := range people {
+		if p.Revoked != nil && p.Revoked.Contested {
+			a.Printf("%s was revoked by %s, has contested that, and still counts as a signer", p.Name, p.By)
+		} else if p.Revoked != nil {
+			a.Printf("%s was revoked by %s, and stops counting as a signer %s",
+				p.Name, p.By, view.FromNow(p.Revoked.Until))
+		}
+	}
 	if !recoverable {
 		a.Notef("there is no recovery key; make one with lonca people recovery-key FILE")
 	}
@@ -188,6 +200,9 @@ func (a *app) rotateCommand() *cobra.Command {
 func (a *app) signNewKey(recoveryFile string, op oplog.Op, person string, key identity.Key) error {
 	err := a.signAndSay(recoveryFile, op, "%s now signs with %s, in %s",
 		person, key.Fingerprint(), cmp.Or(key.Path, key.Agent))
+	if fault.HasCode(err, policy.NeedsSignatures) && key.Path != "" {
+		a.Notef("the new key is in %s; give it with --key next time", key.Path)
+	}
 	if err == nil && os.Getenv("LONCA_KEY") != "" {
 		a.Notef("LONCA_KEY is set: unset it, or point it at the new key")
 	}

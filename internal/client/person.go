@@ -61,6 +61,16 @@ func (c *Client) SubmitWithKey(
 	return receipt, err
 }
 
+// SubmitWithoutLogin is Submit for a person who can get no token, since they have been revoked.
+func (c *Client) SubmitWithoutLogin(ctx context.Context, op oplog.Op) (wire.Receipt, error) {
+	keys, err := identity.Candidates(ctx, c.Home)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	_, receipt, err := c.enter(ctx, keys, op, nil)
+	return receipt, err
+}
+
 // enter signs op with the first of keys that is enrolled, and returns that key.
 func (c *Client) enter(
 	ctx context.Context, keys []identity.Key, op oplog.Op, payloads []oplog.Payload,

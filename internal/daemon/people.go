@@ -10,6 +10,9 @@ func peopleRoutes() []route {
 		handle(wire.GetPeople, forReaders, func(c *call, _ wire.None) ([]wire.Person, error) {
 			return c.repo.Queries.People()
 		}),
+		handle(wire.GetAmendments, forPeople, func(c *call, _ wire.None) ([]wire.Amendment, error) {
+			return c.repo.Queries.Amendments()
+		}),
 		handle(wire.CheckPolicy, forPeople, func(c *call, files oplog.PolicyFiles) (wire.PolicyCheck, error) {
 			c.cancelOnHangup()
 			return c.repo.Queries.CheckPolicy(c.ctx, files)

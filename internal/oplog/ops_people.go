@@ -7,7 +7,7 @@ import (
 )
 
 var peopleOps = []func() Op{
-	opOf[Enrol], opOf[RotateKey], opOf[RevokePerson], opOf[SetRecovery],
+	opOf[Enrol], opOf[RotateKey], opOf[RevokePerson], opOf[SetRecovery], opOf[DropAmendment], opOf[Contest],
 	opOf[Freeze], opOf[Unfreeze], opOf[Redact], opOf[Redacted], opOf[Stray], opOf[RefuseSecret],
 }
 

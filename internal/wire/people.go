@@ -31,6 +31,14 @@ type Person struct {
 	// Since is when the key took effect, or will, and By who signed for it.
 	Since time.Time `json:"since"`
 	By    string    `json:"by"`
+	// Revoked is set for someone who can no longer sign, and still counts towards the signatures that are needed.
+	Revoked *Revocation `json:"revoked,omitempty"`
+}
+
+// Revocation says how long a revoked person counts: until Until, or for good if they have contested it.
+type Revocation struct {
+	Until     time.Time `json:"until"`
+	Contested bool      `json:"contested,omitempty"`
 }
 
 // PolicyCheck is how a policy would have decided the log.

@@ -20,6 +20,8 @@ type Status struct {
 	Checks []string `json:"checks"`
 	// NewDefaults, for a person, names the settings and rules that lonca policy upgrade would change.
 	NewDefaults []string `json:"new_defaults,omitempty"`
+	// Amendments, for a person, are those that wait for more signatures.
+	Amendments []oplog.AmendmentID `json:"amendments,omitempty"`
 	// You is the caller's session, if the caller is one.
 	You      oplog.SessionID `json:"you,omitempty"`
 	Sessions []Session       `json:"sessions"`

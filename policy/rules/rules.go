@@ -64,6 +64,17 @@ func (g group) find(id cedar.PolicyID) *Rule {
 
 func (s *Set) find(id cedar.PolicyID) *Rule { return cmp.Or(s.permits.find(id), s.forbids.find(id)) }
 
+// MostApprovals returns the most people that any enforced rule asks for.
+func (s *Set) MostApprovals() int {
+	most := 0
+	for _, r := range s.forbids {
+		if !r.Report {
+			most = max(most, r.Approvals)
+		}
+	}
+	return most
+}
+
 // Source returns the Cedar text of a rule, or "" if there is none with that ID.
 func (s *Set) Source(id string) string {
 	if r := s.find(cedar.PolicyID(id)); r != nil {

@@ -35,6 +35,10 @@ func Alerts(s wire.Status) Page {
 				m.Name, Span(time.Since(m.Failing)))
 		}
 	}
+	if len(s.Amendments) > 0 {
+		p.Addf(Warning, "more people must sign %s, to change the policy or the people; see lonca cosign",
+			text.List(s.Amendments))
+	}
 	if len(s.NewDefaults) > 0 {
 		p.Addf(Warning, "Lonca now ships safer or better defaults for %s; see them with lonca policy upgrade",
 			text.List(s.NewDefaults))

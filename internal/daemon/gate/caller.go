@@ -78,7 +78,8 @@ func (g *Gate) Describe(c Caller) (wire.Repo, error) {
 	return d, err
 }
 
-// Greet tells a person which of their keys is enrolled. The recovery key is the last resort.
+// Greet tells a person which of their keys is enrolled. The recovery key comes next,
+// and last that of someone who may contest being revoked.
 func (g *Gate) Greet(p wire.GreetParams) (wire.Greeting, error) {
 	var signer policy.Person
 	now := oplog.TimeOf(g.Clock())
@@ -87,6 +88,11 @@ func (g *Gate) Greet(p wire.GreetParams) (wire.Greeting, error) {
 			signer = *s.PersonWithKey(p.Keys[i])
 		} else if recovery := s.RecoveryAt(now); recovery != nil && slices.Contains(p.Keys, recovery.Key) {
 			signer = *recovery
+		}
+		for _, seat := range s.SeatsAt(now) {
+			if signer.Name == "" && slices.Contains(p.Keys, seat.Key) {
+				signer = policy.Person{Name: seat.Name, Credential: seat.Credential}
+			}
 		}
 	})
 	if signer.Name != "" {

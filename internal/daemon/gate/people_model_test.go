@@ -16,6 +16,12 @@ import (
 // lands exactly if two people who are still enrolled have approved it since they came.
 func TestOnlyEnrolledPeoplesApprovalsCount(t *testing.T) {
 	g := notesOnly(t, repo.Config{})
+	people := []signer{newSigner(g, "a"), newSigner(g, "b"), newSigner(g, "c"), newSigner(g, "d")}
+	enrolled := make(map[string]bool)
+	for _, who := range people {
+		g.Check(g.Sign(who.enrolment()))
+		enrolled[who.name] = true
+	}
 	p, err := g.Queries.Policy()
 	g.Check(err)
 	p.Rules += `@escalate("2") forbid (principal is Agent, action == Action::"change", resource);`
@@ -34,8 +40,6 @@ func TestOnlyEnrolledPeoplesApprovalsCount(t *testing.T) {
 	g.Check(g.Sign(&oplog.Freeze{}))
 
 	random := rand.New(rand.NewPCG(1, 4))
-	people := []signer{newSigner(g, "a"), newSigner(g, "b"), newSigner(g, "c"), newSigner(g, "d")}
-	enrolled := make(map[string]bool)
 	for range 150 {
 		who := people[random.IntN(len(people))]
 		change := changes[random.IntN(len(changes))]

@@ -11,6 +11,7 @@ import (
 	"lonca.dev/lonca/internal/daemon/ledger"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
 )
 
 // maxPayloadBytes is how much private text one submitted operation may bring.
@@ -42,7 +43,7 @@ func (g *Gate) Submit(c Caller, o wire.Operation) (wire.Receipt, error) {
 	return g.Record(c, ledger.Request{By: c.Actor(o.Proof), Op: op, Payloads: o.Payloads})
 }
 
-// Record logs request and turns a denial into an error for c.
+// Record logs request and turns a denial into an error for c. So it does a signature that is not yet enough.
 func (g *Gate) Record(c Caller, request ledger.Request) (wire.Receipt, error) {
 	receipt, err := g.Ledger.Submit(g.replaceIfSecret(request))
 	if err != nil {
@@ -51,6 +52,10 @@ func (g *Gate) Record(c Caller, request ledger.Request) (wire.Receipt, error) {
 	if receipt.Denied() {
 		g.Log.Info("denied", "seq", receipt.Seq, "op", receipt.Op.Kind(), "session",
 			c.Session, "reasons", receipt.Decision.Reasons)
+		return wire.Receipt{}, g.Refusal(c, receipt.Notes)
+	}
+	if c.Person != "" && receipt.Decision.Verdict == oplog.Escalate &&
+		receipt.Decision.Reasons[0].Code() == policy.NeedsSignatures {
 		return wire.Receipt{}, g.Refusal(c, receipt.Notes)
 	}
 	return ReceiptOf(receipt), nil

@@ -79,6 +79,10 @@ func (r Record) repoSummary(read reader) string {
 		return "replace their own key"
 	case *oplog.RevokePerson:
 		return "remove " + op.Name
+	case *oplog.Contest:
+		return "contest being revoked"
+	case *oplog.DropAmendment:
+		return fmt.Sprintf("reject %s, which waited for signatures", op.ID)
 	case *oplog.SetRecovery:
 		return "set the recovery key"
 	case *oplog.RotateDaemonKey:

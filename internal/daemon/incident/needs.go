@@ -75,6 +75,13 @@ func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
 			Details: []string{status.Changes[i].Stalled},
 		})
 	}
+	for _, id := range status.Amendments {
+		needs = append(needs, need{
+			Kind:    "cosign",
+			ID:      string(id),
+			Message: fmt.Sprintf("%s, which changes the policy or the people, waits for signatures", id),
+		})
+	}
 	for _, m := range status.Mirrors {
 		if !m.Failing.IsZero() && svc.gate.Clock().Sub(m.Failing) > mirrorPatience {
 			needs = append(needs, need{

@@ -23,6 +23,11 @@ func (svc *Service) People() ([]wire.Person, error) {
 				people = append(people, describePerson(p))
 			}
 		}
+		for _, seat := range s.SeatsAt(now) {
+			d := describePerson(&policy.Person{Name: seat.Name, Credential: seat.Credential, By: seat.By})
+			d.Revoked = &wire.Revocation{Until: seat.Until.UTC(), Contested: seat.Contested}
+			people = append(people, d)
+		}
 	})
 	slices.SortFunc(people, func(a, b wire.Person) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), a.Since.Compare(b.Since))

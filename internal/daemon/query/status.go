@@ -26,6 +26,11 @@ func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
 		status.Checks = append(status.Checks, s.Policy.Settings.Verification.Names()...)
 		status.Frozen = s.Incidents.Frozen
 		current = s.Policy
+		for _, a := range s.Quorum.Amendments {
+			if c.Person != "" {
+				status.Amendments = append(status.Amendments, a.ID)
+			}
+		}
 		status.Mirrors = svc.mirrors.Lag(c, s)
 		live := slices.DeleteFunc(slices.Collect(maps.Values(s.Sessions)),
 			func(s *policy.Session) bool { return s.Ended != "" })
