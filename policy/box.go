@@ -18,6 +18,8 @@ type Box struct {
 	Outside []oplog.Path `json:",omitempty"`
 	// Hosts are those of the models of the harnesses that it has been run with.
 	Hosts []string `json:",omitempty"`
+	// Admitted are those that a person has let it reach, with taint.
+	Admitted []string `json:",omitempty"`
 }
 
 // note records one of the session's own operations.

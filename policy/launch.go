@@ -8,6 +8,7 @@ import (
 var boxRules = []rule{
 	ruleFor(byPerson, (*judgement).runSession, (*State).runSession),
 	ruleFor(byDaemon, (*judgement).lockSession, (*State).lockSession),
+	ruleFor(byPerson, (*judgement).admitHosts, (*State).admitHosts),
 	ruleFor(bySession, (*judgement).connect, (*State).connect).asRoutine(),
 }
 
@@ -87,6 +88,9 @@ func (s *State) runSession(_ *oplog.Entry, op *oplog.RunSession) {
 	session.Launch.Isolated = true
 	session.Observation.Level = Isolated
 	session.Box.Hosts = sortedSet(session.Box.Hosts, op.Hosts)
+	if op.Unwatched {
+		s.taint(session, "unwatched harness")
+	}
 	// A sub-session can copy whatever is in its parent's workspace.
 	for _, member := range s.Sessions {
 		if s.InBoxOf(member.ID, session.ID) {

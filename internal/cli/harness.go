@@ -68,7 +68,7 @@ type harnessSetup struct {
 }
 
 func (a *app) harnessSetupCommand() *cobra.Command {
-	var printOnly bool
+	var printOnly, quiet bool
 	cmd := &cobra.Command{
 		Use:     "setup NAME",
 		Short:   "Write a harness's hooks and tools into this workspace",
@@ -86,10 +86,11 @@ func (a *app) harnessSetupCommand() *cobra.Command {
 			if printOnly {
 				return a.printHarness(p)
 			}
-			return a.installHarness(p)
+			return a.installHarness(p, quiet)
 		},
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "write nothing, and print the flags to start the harness with")
+	cmd.Flags().BoolVar(&quiet, "quiet", false, "print nothing but errors")
 	return cmd
 }
 
@@ -118,7 +119,7 @@ func (a *app) printHarness(p *harness.Profile) error {
 	})
 }
 
-func (a *app) installHarness(p *harness.Profile) error {
+func (a *app) installHarness(p *harness.Profile, quiet bool) error {
 	_, w, err := a.Session()
 	if err != nil {
 		return err
@@ -127,7 +128,7 @@ func (a *app) installHarness(p *harness.Profile) error {
 	if err == nil {
 		err = setup.InstallHarness(a.Ctx, w, p)
 	}
-	if err != nil {
+	if err != nil || quiet {
 		return err
 	}
 	return console.Report(a.Console, harnessSetup{Harness: p.Name, Files: files}, func() {

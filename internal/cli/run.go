@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/cli/setup"
 	"lonca.dev/lonca/internal/client"
@@ -33,6 +34,7 @@ var confinementCosts = []string{
 type runFlags struct {
 	box              box.Options
 	session          setup.SessionOptions
+	publish          []string
 	confine, explain bool
 }
 
@@ -43,7 +45,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run an agent in a closed box, so that its clean changes land unasked",
 		Long: "Run an agent in a box that holds its workspace, the toolchains and a proxy, " +
 			"and nothing else of yours.\n" +
-			"A known harness gets its API key and its login; name any other variable with --env. " +
+			"A known harness gets its hooks, its API key and its login; name any other variable with --env. " +
 			"The exit status is the command's.",
 		Example: "  lonca run --repo shop --agent cart --paths 'cart/**' -- claude\n" +
 			"  lonca run --session 3f9c2a1b7d04 --env MY_API_KEY -- ./agent.py\n" +
@@ -65,6 +67,9 @@ func (a *app) runCommand() *cobra.Command {
 		"the `id` or the agent of the session to run (default: that of this workspace)")
 	f.StringArrayVar(&r.box.Env, "env", nil, "a variable to pass in, as `NAME`, or to set, as NAME=value")
 	f.StringArrayVar(&r.box.ReadOnly, "read-only", nil, "a further `path` that the agent may read")
+	f.StringSliceVar(&r.box.AllowHosts, "allow-host", nil,
+		"a further `host` that the session may reach; doing so taints it")
+	f.StringSliceVar(&r.publish, "publish", nil, "a `port` of the box to put on your loopback, as 3000 or YOURS:3000")
 	f.BoolVar(&r.confine, "confine", false,
 		"give it the whole machine but for protected paths and Lonca's state; this is not isolation")
 	f.BoolVar(&r.explain, "explain", false, "print what is in the box and what is out, and run nothing")
@@ -102,6 +107,13 @@ func (r *runFlags) check(cmd *cobra.Command) error {
 	case r.box.Session == "" &&
 		(r.session.Agent == "" || len(r.session.Capability.Paths)+len(r.session.Capability.Symbols) == 0):
 		return fault.Failf("give --agent and --paths, or --session").Hintf(usage)
+	}
+	for _, given := range r.publish {
+		port, err := box.ParsePort(given)
+		if err != nil {
+			return err
+		}
+		r.box.Publish = append(r.box.Publish, port)
 	}
 	return r.box.Check()
 }
@@ -150,7 +162,14 @@ func (a *app) runAgent(r runFlags) error {
 	if !b.Plan.Logged {
 		a.introduce(b, r.session.Agent != "")
 	}
+	for _, port := range b.Publish {
+		a.Notef("the box's port %d is at http://%s", port.Inside, port.Address())
+	}
 	outcome, err := b.Run(a.Ctx, a.Notef)
+	if hosts := b.Refused(a.Ctx); hosts != nil {
+		a.Notef("the agent was refused %s; --allow-host HOST admits one, and reaching it taints the session",
+			text.List(hosts))
+	}
 	if outcome.Exceeded != "" {
 		a.Notef("the agent used more %[1]s than isolation.%[1]s_mib allows", outcome.Exceeded)
 	}
@@ -179,7 +198,11 @@ func (a *app) personFor(id oplog.SessionID) (*client.Client, error) {
 func (a *app) introduce(b *box.Box, isNew bool) {
 	given := b.Passed()
 	for _, name := range b.HomeFiles() {
-		given = append(given, "a copy of ~/"+name)
+		if slices.Contains(b.Plan.HomeFiles, name) {
+			given = append(given, "a copy of ~/"+name)
+		} else {
+			given = append(given, "the model's part of ~/"+name)
+		}
 	}
 	switch {
 	case b.Mode == sandbox.Open:
@@ -210,6 +233,7 @@ func (a *app) printExplanation(e box.Explanation) {
 	section("writable:", e.Writable...)
 	section("read-only:", e.ReadOnly...)
 	section("copied from your home directory:", e.Copied...)
+	section("left out of your PATH:", e.LeftOut...)
 	section("variables:", strings.Join(e.Variables, " "))
 	if e.Network == nil {
 		section("hidden:", e.Hidden...)
@@ -218,8 +242,33 @@ func (a *app) printExplanation(e box.Explanation) {
 		list := func(hosts []string) string { return cmp.Or(strings.Join(hosts, " "), "none") }
 		section("its own:", "/proc, /dev, /tmp, loopback, and a socket to the daemon for this session alone")
 		section("network, by the proxy only:", "trusted: "+list(e.Network.Trusted),
-			"private: "+list(e.Network.Private), "others: "+e.Network.Others)
+			"private: "+list(e.Network.Private), "admitted: "+list(e.Network.Admitted), "others: "+e.Network.Others)
+		for _, port := range e.Published {
+			a.Printf("published: port %d at %s", port.Inside, port.Address())
+		}
 		section("out:", slices.Concat(e.Hidden, []string{"and every other file, variable, process and socket"})...)
 	}
 	a.Printf("limits (0 is none): %d MiB of memory, %d MiB of disk, %d processes", e.MemoryMiB, e.DiskMiB, e.Processes)
+}
+
+func (a *app) allowHostCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "allow-host ID HOST...",
+		Short:   "Let a session reach hosts that the policy does not list; doing so taints it",
+		Example: "  lonca session allow-host cart docs.example.com",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return console.Perform(a.Console, a.Person, func(c *client.Client) (*oplog.AdmitHosts, error) {
+				session, err := a.FindSession(c, args[0])
+				if err != nil {
+					return nil, err
+				}
+				op := &oplog.AdmitHosts{Sessions: []oplog.SessionID{session.ID}, Hosts: args[1:]}
+				_, err = c.Submit(a.Ctx, op)
+				return op, err
+			}, func(op *oplog.AdmitHosts) {
+				a.Printf("session %s may now reach %s", op.Sessions[0], text.List(op.Hosts))
+			})
+		},
+	}
 }

@@ -15,7 +15,7 @@ import (
 func (a *app) sessionCommand() *cobra.Command {
 	return console.Group("session", "Give an agent authority, or take it back", console.GroupPeople,
 		a.sessionStartCommand(), a.sessionDelegateCommand(), a.basic.SessionList(),
-		a.basic.SessionShow(), a.basic.SessionExtend(),
+		a.basic.SessionShow(), a.basic.SessionExtend(), a.allowHostCommand(),
 		a.basic.SessionRevoke(), a.basic.SessionEnd())
 }
 

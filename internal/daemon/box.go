@@ -19,6 +19,9 @@ func boxRoutes() []route {
 		handle(wire.PlanBox, forPeople, func(c *call, p wire.PlanParams) (wire.BoxPlan, error) {
 			return c.repo.Boxes.Plan(c.caller, p)
 		}),
+		handle(wire.GetRefusedHosts, forPeople, func(c *call, _ wire.None) ([]wire.RefusedHost, error) {
+			return c.repo.Boxes.Refused(), nil
+		}),
 		handle(wire.EnterBox, forPeople, (*call).enterBox),
 		handle(wire.LockSession, forReaders, (*call).lockSession),
 	}

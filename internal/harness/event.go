@@ -124,6 +124,8 @@ func (p *Profile) readCall(top record) (Call, error) {
 	case t.Kind == settings.ToolShell && args == nil:
 		return c, fmt.Errorf("%s has no arguments", c.Tool)
 	case t.Kind != settings.ToolEdit:
+	case t.Patch != "" && args == nil: // the tool takes the patch alone, as plain text
+		c.Edits = readPatch(top.text(p.Input.Args))
 	case t.Patch != "":
 		c.Edits = readPatch(args.text(t.Patch))
 	case c.Path != "":

@@ -87,6 +87,11 @@ func extend(base, own settings.Harness) settings.Harness {
 	own.Env = slices.Concat(base.Env, own.Env)
 	own.HomeFiles = slices.Concat(base.HomeFiles, own.HomeFiles)
 	own.Hosts = slices.Concat(base.Hosts, own.Hosts)
+	own.HomeKeys = union(base.HomeKeys, own.HomeKeys)
+	own.HomeSettings = union(base.HomeSettings, own.HomeSettings)
+	own.Logins = slices.Concat(base.Logins, own.Logins)
+	own.Args = slices.Concat(base.Args, own.Args)
+	own.TaintArgs = slices.Concat(base.TaintArgs, own.TaintArgs)
 	own.Own = slices.Concat(base.Own, own.Own)
 	own.Scratch = slices.Concat(base.Scratch, own.Scratch)
 	own.Tools = slices.Concat(own.Tools, base.Tools)
@@ -94,9 +99,15 @@ func extend(base, own settings.Harness) settings.Harness {
 		own.Files = base.Files
 		own.Flags = slices.Concat(base.Flags, own.Flags)
 	}
-	maps.Copy(base.Events, own.Events)
-	own.Events = base.Events
+	own.Events = union(base.Events, own.Events)
 	return own
+}
+
+func union[V any](base, own map[string]V) map[string]V {
+	all := make(map[string]V)
+	maps.Copy(all, base)
+	maps.Copy(all, own)
+	return all
 }
 
 // Named reports whether name is in a list whose items may end in a *.

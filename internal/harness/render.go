@@ -24,6 +24,12 @@ type Setup struct {
 	Workspace string
 }
 
+// Fill returns a template with the paths in it, and any further pairs of a name and its text.
+func (s Setup) Fill(template string, pairs ...string) string {
+	paths := []string{"${lonca}", inString(s.Lonca), "${workspace}", inString(s.Workspace)}
+	return strings.NewReplacer(append(paths, pairs...)...).Replace(template)
+}
+
 // Render returns the harness's files of configuration.
 func (p *Profile) Render(s Setup) ([]settings.HarnessFile, error) {
 	args := []string{"hook", "--harness", p.Name, "--workspace", s.Workspace}
@@ -31,12 +37,10 @@ func (p *Profile) Render(s Setup) ([]settings.HarnessFile, error) {
 		args = []string{"hook", "--harness", p.Name, "--optional", "--workspace-from=" + p.ProjectVar}
 	}
 	list, _ := json.Marshal(args) // every string has an encoding
-	filler := strings.NewReplacer(
-		"${lonca}", inString(s.Lonca), "${workspace}", inString(s.Workspace),
-		"${args}", string(list), "${hook}", inString(CommandLine(append([]string{s.Lonca}, args...))))
+	hook := inString(CommandLine(append([]string{s.Lonca}, args...)))
 	files := slices.Clone(p.Files)
 	for i, f := range files {
-		files[i].Content = filler.Replace(f.Content)
+		files[i].Content = s.Fill(f.Content, "${args}", string(list), "${hook}", hook)
 		if path.Ext(f.Path) == ".json" && !json.Valid([]byte(files[i].Content)) {
 			return nil, fmt.Errorf("the profile %s makes a %s that is not JSON", p.Name, f.Path)
 		}

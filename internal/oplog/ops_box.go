@@ -2,7 +2,7 @@ package oplog
 
 import "net/netip"
 
-var boxOps = []func() Op{opOf[RunSession], opOf[LockSession], opOf[Connect]}
+var boxOps = []func() Op{opOf[RunSession], opOf[LockSession], opOf[AdmitHosts], opOf[Connect]}
 
 // MaxOutside is how many paths written outside its box a session remembers. More count as all.
 const MaxOutside = 256
@@ -17,6 +17,8 @@ type RunSession struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// Outside are the files and directories that were written while no box was open.
 	Outside []Path `json:"outside,omitempty"`
+	// Unwatched taints the session: its harness is started so that it can take in text that no hook sees.
+	Unwatched bool `json:"unwatched,omitempty"`
 }
 
 // Kind implements Op.
@@ -29,6 +31,15 @@ type LockSession struct {
 
 // Kind implements Op.
 func (*LockSession) Kind() Kind { return "session.lock" }
+
+// AdmitHosts lets sessions reach hosts that the policy does not list. A connection to one taints.
+type AdmitHosts struct {
+	Sessions []SessionID `json:"sessions"`
+	Hosts    []string    `json:"hosts"`
+}
+
+// Kind implements Op.
+func (*AdmitHosts) Kind() Kind { return "net.admit" }
 
 // Connect is a connection through the proxy.
 type Connect struct {

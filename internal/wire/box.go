@@ -10,6 +10,8 @@ var (
 	PlanBox = Method[PlanParams, BoxPlan]{Name: "box.plan"}
 	// EnterBox turns a person's connection, after its result, into one from inside a session's box.
 	EnterBox = Method[EnterBoxParams, None]{Name: "box.enter", Last: true}
+	// GetRefusedHosts returns the hosts that live sessions have been refused, and that a person could admit.
+	GetRefusedHosts = Method[None, []RefusedHost]{Name: "box.refused"}
 	// LockSession has the daemon check the hardened install, and log that for a new session if it holds.
 	LockSession = Method[SessionRef, Locked]{Name: "session.lock"}
 	// Diagnose asks the daemon what works where it runs.
@@ -42,19 +44,39 @@ type BoxPlan struct {
 	Session oplog.SessionID `json:"session"`
 	Agent   string          `json:"agent"`
 	Places  oplog.Places    `json:"places"`
-	// Logged is whether the log already holds a run like this one.
+	// Logged is whether the log already holds a run of the session.
 	Logged bool `json:"logged,omitempty"`
 	// Env are variables, as "NAME" or "NAME=value".
 	Env      []string `json:"env,omitempty"`
 	ReadOnly []string `json:"read_only,omitempty"`
 	// Links are the dependency directories that checks get, as in verification.links.
 	Links []string `json:"links,omitempty"`
-	// Harness names the profile that HomeFiles and Hosts come from, and some of Env.
-	Harness   string   `json:"harness,omitempty"`
+	// Harness names the profile that Profile comes from, and some of Env.
+	Harness string `json:"harness,omitempty"`
+	Profile
+	Network Network `json:"network"`
+	Limits  Limits  `json:"limits"`
+}
+
+// Profile is what a harness needs in a box. Its fields are those of settings.Harness.
+type Profile struct {
+	Program      string              `json:"program,omitempty"`
+	HomeFiles    []string            `json:"home_files,omitempty"`
+	HomeKeys     map[string][]string `json:"home_keys,omitempty"`
+	HomeSettings map[string]string   `json:"home_settings,omitempty"`
+	Hosts        []string            `json:"hosts,omitempty"`
+	Logins       []Login             `json:"logins,omitempty"`
+	Args         []string            `json:"args,omitempty"`
+	TaintArgs    []string            `json:"taint_args,omitempty"`
+}
+
+// Login is a settings.Login.
+type Login struct {
+	When      []string `json:"when"`
+	Env       []string `json:"env,omitempty"`
 	HomeFiles []string `json:"home_files,omitempty"`
+	ReadOnly  []string `json:"read_only,omitempty"`
 	Hosts     []string `json:"hosts,omitempty"`
-	Network   Network  `json:"network"`
-	Limits    Limits   `json:"limits"`
 }
 
 // Limits are those of the policy's isolation table.
@@ -68,10 +90,20 @@ type Limits struct {
 type Network struct {
 	Trusted []string `json:"trusted"`
 	Private []string `json:"private"`
+	// Admitted are those that people have let this session reach.
+	Admitted []string `json:"admitted,omitempty"`
 	// Others is "taint" or "deny".
 	Others string `json:"others"`
-	// Loopback is whether any of those is on the machine's own loopback.
-	Loopback bool `json:"loopback,omitempty"`
+}
+
+// RefusedHost is a host on no list, and the sessions that have asked for it.
+type RefusedHost struct {
+	// Host has a port unless that is the web's.
+	Host string `json:"host"`
+	// Private hosts are addresses of this machine or of its network.
+	Private  bool              `json:"private,omitempty"`
+	Sessions []oplog.SessionID `json:"sessions"`
+	Agents   []string          `json:"agents"`
 }
 
 // EnterBoxParams chooses between a box's two ways out.

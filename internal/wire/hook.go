@@ -47,6 +47,8 @@ type HookAnswer struct {
 // Probe asks about the workspace's machine.
 type Probe struct {
 	Files []FileQuery `json:"files,omitempty"`
+	// Variables asks for the values of these, of which UID is the user's number.
+	Variables []string `json:"variables,omitempty"`
 	// Ignored asks which of these files of the repository Git ignores.
 	Ignored []oplog.Path `json:"ignored,omitempty"`
 	// Since asks for the unlanded files that have changed since then, in Unix nanoseconds.
@@ -69,7 +71,8 @@ type FileQuery struct {
 
 // ProbeResult answers a Probe.
 type ProbeResult struct {
-	Files []FileResult `json:"files,omitempty"`
+	Files     []FileResult      `json:"files,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
 	// Paths are those ignored, or those changed, or for Work those not committed.
 	Paths []oplog.Path `json:"paths,omitempty"`
 	// Head is the commit checked out, if it differs from where it left trunk.

@@ -25,6 +25,15 @@ type Harness struct {
 	Env       []string `toml:"env" json:"env,omitempty"`
 	HomeFiles []string `toml:"home_files" json:"home_files,omitempty"`
 	Hosts     []string `toml:"hosts" json:"hosts,omitempty"`
+	// HomeKeys are files of the user's home of which only these keys are copied.
+	HomeKeys map[string][]string `toml:"home_keys" json:"home_keys,omitempty"`
+	// HomeSettings are templates of keys to set in files of the box's home.
+	HomeSettings map[string]string `toml:"home_settings" json:"home_settings,omitempty"`
+	// Logins are what it needs besides, for each further way to reach a model.
+	Logins []Login `toml:"logins" json:"logins,omitempty"`
+	// Args go before its own in a box. With one of TaintArgs it can take in text that no hook sees.
+	Args      []string `toml:"args" json:"args,omitempty"`
+	TaintArgs []string `toml:"taint_args" json:"taint_args,omitempty"`
 	// ProjectVar is the variable that tells hooks where it was started, and
 	// EnvFileVar the one that names a file for its shells to run first.
 	ProjectVar string `toml:"project_var" json:"project_var,omitempty"`
@@ -45,6 +54,16 @@ type Harness struct {
 	// Tools are matched in order. A tool that matches none is unknown.
 	Tools   []Tool      `toml:"tools" json:"tools"`
 	Answers HookAnswers `toml:"answers" json:"answers"`
+}
+
+// Login is what a box gets if the variables in When are on, and those with a ! before them off.
+// Env, ReadOnly and Hosts may name variables, and a host may be a URL.
+type Login struct {
+	When      []string `toml:"when" json:"when"`
+	Env       []string `toml:"env" json:"env,omitempty"`
+	HomeFiles []string `toml:"home_files" json:"home_files,omitempty"`
+	ReadOnly  []string `toml:"read_only" json:"read_only,omitempty"`
+	Hosts     []string `toml:"hosts" json:"hosts,omitempty"`
 }
 
 // HarnessFile is a file of configuration. Content is a template.
@@ -137,7 +156,11 @@ func (h *Harness) Validate() error {
 				fmt.Errorf("tools %q must name the argument that holds their command, path or patch", t.Names))
 		}
 	}
-	relative := slices.Clone(h.HomeFiles)
+	relative := slices.Concat(h.HomeFiles, slices.Sorted(maps.Keys(h.HomeKeys)),
+		slices.Sorted(maps.Keys(h.HomeSettings)))
+	for _, login := range h.Logins {
+		relative = append(relative, login.HomeFiles...)
+	}
 	for _, f := range h.Files {
 		relative = append(relative, f.Path)
 	}

@@ -122,6 +122,9 @@ func answer(conn net.Conn, status int, err error) {
 		Body:          io.NopCloser(strings.NewReader(body.String())),
 		ContentLength: int64(body.Len()),
 	}
+	if status == http.StatusForbidden { // of a tunnel's refusal, most programs show this line at most
+		response.Status = "Forbidden (" + strings.Join(strings.Fields(body.String()), " ") + ")"
+	}
 	if status == http.StatusProxyAuthRequired {
 		response.Header.Set("Proxy-Authenticate", `Basic realm="lonca"`)
 	}

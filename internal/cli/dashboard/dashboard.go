@@ -35,6 +35,7 @@ type model struct {
 	width, height int
 
 	status  wire.Status
+	refused []wire.RefusedHost
 	denials []wire.Entry
 	// trouble is why the status is out of date, and notice the outcome of the last key.
 	trouble error
@@ -87,6 +88,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = m.source.status()
 		if msg.err == nil {
 			m.status = msg.status
+			m.refused = msg.refused
 			cmd = tea.Batch(cmd, m.reread())
 		}
 	case denialsMsg:
@@ -97,6 +99,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.open(msg)
 	case signedMsg:
 		m.signed(msg)
+	case admittedMsg:
+		m.admitted(msg)
 	case tea.PasteMsg:
 		if m.decision != nil {
 			m.decision.typed(msg.Content)

@@ -18,6 +18,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case m.decision != nil:
 		return m.pressInDecision(key)
+	case name == "a" && m.reader == nil && m.focus == hostsPane:
+		return m.admit()
 	case name == "a" || name == "r":
 		m.propose(name == "r")
 	case name == "m" || name == "space" && m.reader == nil:
@@ -63,9 +65,9 @@ func (m *model) pressInPanes(key string) tea.Cmd {
 	case "q":
 		return tea.Quit
 	case "tab":
-		m.focus = (m.focus + 1) % paneCount
+		m.turn(1)
 	case "shift+tab":
-		m.focus = (m.focus + paneCount - 1) % paneCount
+		m.turn(paneCount - 1)
 	case "z":
 		m.zoomed = !m.zoomed
 	case "esc":
@@ -79,6 +81,14 @@ func (m *model) pressInPanes(key string) tea.Cmd {
 		p.move(steps(key, m.bodyHeight()/2))
 	}
 	return nil
+}
+
+// turn moves the focus to the next pane that is shown, in steps of by.
+func (m *model) turn(by paneID) {
+	m.focus = (m.focus + by) % paneCount
+	if m.isHidden(m.focus) {
+		m.turn(by)
+	}
 }
 
 func (m *model) pressInReader(key string) {
@@ -160,6 +170,7 @@ func help() view.Page {
 		"w                 why this change was decided as it was",
 		"space, m          mark a change; while reading one, only m does",
 		"a, r              approve or reject the marked changes under one signature, or else this one",
+		"a, on a host      admit it for the sessions that were refused it; reaching it taints them",
 		"esc               go back, or clear the marks",
 		"q                 go back, or leave",
 	} {

@@ -20,6 +20,7 @@ type paneID int
 
 const (
 	changesPane paneID = iota
+	hostsPane
 	denialsPane
 	sessionsPane
 	leasesPane
@@ -66,9 +67,13 @@ func (m *model) fill() {
 		return !marked || !ok || !c.Status.IsOpen()
 	})
 	m.panes[changesPane].set("Changes", m.changeRows())
+	m.panes[hostsPane].set("Refused hosts", m.hostRows())
 	m.panes[denialsPane].set("Denials", m.denialRows())
 	m.panes[sessionsPane].set("Sessions", m.sessionRows())
 	m.panes[leasesPane].set("Leases", m.leaseRows())
+	if m.isHidden(m.focus) {
+		m.focus = changesPane
+	}
 }
 
 // changeRows puts what waits first and the queue next, each oldest first, and then what ended last.

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -40,6 +41,9 @@ func (m *model) screen() []string {
 		body, keys = m.read(m.reader, "a approve  r reject  m mark  w why  space more  q back")
 	case m.reader != nil:
 		body, keys = m.read(m.reader, "space more  q back")
+	case m.focus == hostsPane:
+		body = m.overview()
+		keys = "a admit, with taint  tab pane  z zoom  ? keys  q quit"
 	default:
 		body = m.overview()
 		keys = "enter read  space mark  a approve  r reject  tab pane  z zoom  ? keys  q quit"
@@ -105,10 +109,10 @@ func (m *model) overview() []string {
 	case m.zoomed:
 		return m.column(m.width, m.focus)
 	case m.width < twoColumns:
-		return m.column(m.width, changesPane, denialsPane, sessionsPane, leasesPane)
+		return m.column(m.width, changesPane, hostsPane, denialsPane, sessionsPane, leasesPane)
 	}
 	half := m.width * 11 / 20
-	left := m.column(half-1, changesPane, denialsPane)
+	left := m.column(half-1, changesPane, hostsPane, denialsPane)
 	right := m.column(m.width-half, sessionsPane, leasesPane)
 	body := make([]string, m.bodyHeight())
 	for i := range body {
@@ -125,6 +129,7 @@ func (m *model) overview() []string {
 
 // column stacks panes. They take lines in turn, the one in focus two at a time, until each has what it needs.
 func (m *model) column(width int, ids ...paneID) []string {
+	ids = slices.DeleteFunc(ids, m.isHidden)
 	heights := make([]int, len(ids))
 	spare := m.bodyHeight() - len(ids)
 	wanting := true

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -26,8 +27,9 @@ type source struct {
 }
 
 type statusMsg struct {
-	status wire.Status
-	err    error
+	status  wire.Status
+	refused []wire.RefusedHost
+	err     error
 }
 
 type denialsMsg wire.Log
@@ -55,7 +57,8 @@ func call[P, R any](s *source, m wire.Method[P, R], params P) (R, error) {
 func (s *source) status() tea.Cmd {
 	return tea.Tick(refresh, func(time.Time) tea.Msg {
 		status, err := call(s, wire.GetStatus, wire.None{})
-		return statusMsg{status, err}
+		refused, refusedErr := call(s, wire.GetRefusedHosts, wire.None{})
+		return statusMsg{status, refused, cmp.Or(err, refusedErr)}
 	})
 }
 

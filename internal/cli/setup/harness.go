@@ -59,6 +59,11 @@ func InstallHarness(ctx context.Context, w *workspace.Workspace, p *harness.Prof
 	if err != nil {
 		return err
 	}
+	// A harness may keep what it has been told in the same file.
+	files = slices.DeleteFunc(files, func(f settings.HarnessFile) bool { return isInstalled(w, f) })
+	if len(files) == 0 && len(p.Files) > 0 {
+		return nil
+	}
 	git := gitcmd.In(w.Root).With("GIT_LITERAL_PATHSPECS=1")
 	_, smudgeErr := git.Run(ctx, "config", "filter."+filterName+".smudge",
 		strings.ReplaceAll(harness.CommandLine([]string{lonca}), "%", "%%")+" harness smudge %f")
@@ -70,6 +75,13 @@ func InstallHarness(ctx context.Context, w *workspace.Workspace, p *harness.Prof
 		}
 	}
 	return err
+}
+
+func isInstalled(w *workspace.Workspace, f settings.HarnessFile) bool {
+	// A file that cannot be read is not installed.
+	part, _ := os.ReadFile(filepath.Join(w.GitDir, partsDir, f.Path))
+	current, _ := os.ReadFile(filepath.Join(w.Root, f.Path))
+	return string(part) == f.Content && harness.Holds(f.Path, current, part)
 }
 
 func installFile(ctx context.Context, git gitcmd.Git, w *workspace.Workspace, f settings.HarnessFile) error {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/home"
@@ -18,6 +19,7 @@ import (
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy/settings"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -29,9 +31,12 @@ type Options struct {
 	// Env are variables to pass in, as "NAME", or to set, as "NAME=value".
 	Env      []string
 	ReadOnly []string
+	// AllowHosts are admitted for the rest of the session.
+	AllowHosts []string
+	Publish    []Port
 }
 
-// Check refuses variables and paths that are not there, and makes the paths absolute.
+// Check refuses variables and paths that are not there and ports that are taken, and makes the paths absolute.
 func (o *Options) Check() (err error) {
 	for _, item := range o.Env {
 		if _, has := os.LookupEnv(item); nameOf(item) == "" || !has && !strings.Contains(item, "=") {
@@ -39,6 +44,18 @@ func (o *Options) Check() (err error) {
 				Hintf("export it first, or write --env NAME=value")
 		}
 	}
+	if err := settings.Hosts(o.AllowHosts).Validate("--allow-host"); err != nil {
+		return fault.Failf("%w", err)
+	}
+	if o.Mode == sandbox.Open && len(o.AllowHosts)+len(o.Publish) > 0 {
+		return fault.Failf("--allow-host and --publish are for a box, and with --confine the network is open").
+			Hintf("leave them out")
+	}
+	inlets, err := openInlets(o.Publish)
+	if err != nil {
+		return err
+	}
+	closeInlets(inlets)
 	for i, path := range o.ReadOnly {
 		if o.ReadOnly[i], err = filepath.Abs(path); err == nil {
 			_, err = os.Stat(path)
@@ -59,6 +76,8 @@ type Box struct {
 	person *client.Client
 	// user is the user's home directory, and private the agent's own, which lasts from run to run.
 	user, private string
+	tools         toolchain.Tools
+	usedProxy     atomic.Bool
 }
 
 // Prepare works out the box for the person c. It changes nothing.
@@ -141,8 +160,12 @@ func (b *Box) checkWritable(secrets []string) error {
 
 // close fills in the spec of a closed box.
 func (b *Box) close() {
+	b.logIn()
+	b.Plan.Network.Admitted = slices.Concat(b.Plan.Network.Admitted, b.AllowHosts)
 	machine := toolchain.Find(b.user, b.Spec.Writable...)
-	b.Spec.ReadOnly = machine.ReadOnly
+	b.tools = toolchain.FindTools(b.user, append(b.Spec.Writable, b.person.Home.Workspaces())...)
+	b.Spec.ReadOnly = slices.Concat(machine.ReadOnly, b.tools.ReadOnly)
+	b.Spec.Argv = append(b.Command[:1:1], b.harnessArgs()...)
 	for _, name := range []string{"lonca", "git-remote-lonca", "lonca-audit"} {
 		if path, err := home.FindProgram(name); err == nil {
 			b.Spec.ReadOnly = append(b.Spec.ReadOnly, path)
@@ -159,7 +182,7 @@ func (b *Box) close() {
 	if command := b.Command[0]; !strings.Contains(command, "/") ||
 		filepath.IsAbs(command) && !sandbox.WithinAny(filepath.Clean(command), b.Spec.Writable) {
 		if path, reads := toolchain.Program(command, b.Spec.Writable); path != "" {
-			b.Spec.Argv = slices.Concat([]string{path}, b.Command[1:])
+			b.Spec.Argv[0] = path
 			b.Spec.ReadOnly = append(b.Spec.ReadOnly, reads...)
 		}
 	}
@@ -167,28 +190,47 @@ func (b *Box) close() {
 }
 
 // Run has the run logged, if the log does not hold it yet, and runs the agent.
-func (b *Box) Run(ctx context.Context, note func(format string, args ...any)) (sandbox.Outcome, error) {
+func (b *Box) Run(ctx context.Context, note func(format string, args ...any)) (_ sandbox.Outcome, err error) {
 	if err := os.MkdirAll(b.private, 0o700); err != nil {
 		return sandbox.Outcome{}, err
 	}
-	op := &oplog.RunSession{Session: b.Session, Confined: b.Mode == sandbox.Open, Hosts: b.Plan.Hosts}
-	stamp := b.person.Home.LastRun(string(b.Session))
-	if b.Mode == sandbox.Closed {
-		op.Outside = writtenOutside(b.Plan.Places.Workspace, stamp)
-		if len(op.Outside) > 0 {
-			note("written outside the box, so a change there counts as unobserved: %s", text.List(op.Outside))
-		}
+	if b.Spec.Argv, err = b.withHooks(b.Spec.Argv); err != nil {
+		return sandbox.Outcome{}, err
 	}
-	if !b.Plan.Logged || len(op.Outside) > 0 {
-		if _, err := b.person.Submit(ctx, op); err != nil {
-			return sandbox.Outcome{}, err
-		}
+	stamp := b.person.Home.LastRun(string(b.Session))
+	if err := b.record(ctx, stamp, note); err != nil {
+		return sandbox.Outcome{}, err
 	}
 	b.person.Close()
 	if b.Mode == sandbox.Open {
 		return sandbox.Attach(ctx, b.Mode, b.Spec)
 	}
 	return b.runClosed(ctx, stamp)
+}
+
+// record logs what is new about this run.
+func (b *Box) record(ctx context.Context, stamp string, note func(format string, args ...any)) error {
+	op := &oplog.RunSession{Session: b.Session, Confined: b.Mode == sandbox.Open, Hosts: b.Plan.Hosts}
+	if b.Mode == sandbox.Closed {
+		op.Outside = writtenOutside(b.Plan.Places.Workspace, stamp)
+	}
+	if len(op.Outside) > 0 {
+		note("written outside the box, so a change there counts as unobserved: %s", text.List(op.Outside))
+	}
+	if arg := b.unwatchedArg(); arg != "" {
+		note("with %s, %s can take in text that no hook sees, so the session is tainted", arg, b.Plan.Harness)
+		op.Unwatched = true
+	}
+	if !b.Plan.Logged || len(op.Outside) > 0 || op.Unwatched {
+		if _, err := b.person.Submit(ctx, op); err != nil {
+			return err
+		}
+	}
+	if len(b.AllowHosts) == 0 {
+		return nil
+	}
+	_, err := b.person.Submit(ctx, &oplog.AdmitHosts{Sessions: []oplog.SessionID{b.Session}, Hosts: b.AllowHosts})
+	return err
 }
 
 func (b *Box) runClosed(ctx context.Context, stamp string) (_ sandbox.Outcome, err error) {
@@ -214,12 +256,16 @@ func (b *Box) runClosed(ctx context.Context, stamp string) (_ sandbox.Outcome, e
 		return sandbox.Outcome{}, fmt.Errorf("set the workspace's Git directory apart: %w", err)
 	}
 	defer stopView()
+	if b.Spec.Inlets, err = openInlets(b.Publish); err != nil {
+		return sandbox.Outcome{}, err
+	}
+	defer closeInlets(b.Spec.Inlets)
 	cleanUp, err := b.addOutlets(ctx)
 	if err != nil {
 		return sandbox.Outcome{}, err
 	}
 	defer cleanUp()
-	if err := b.copyHomeFiles(); err != nil {
+	if err := b.furnishHome(); err != nil {
 		return sandbox.Outcome{}, err
 	}
 	return sandbox.Attach(ctx, b.Mode, b.Spec)

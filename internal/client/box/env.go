@@ -1,9 +1,6 @@
 package box
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +9,6 @@ import (
 	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/policy/settings"
-	"lonca.dev/lonca/sandbox"
 )
 
 // variables is an environment, as "NAME=value".
@@ -36,6 +32,15 @@ func (v *variables) unset(names ...string) {
 	*v = slices.DeleteFunc(*v, func(item string) bool { return slices.Contains(names, nameOf(item)) })
 }
 
+func (v *variables) get(name string) string {
+	for _, item := range *v {
+		if value, ok := strings.CutPrefix(item, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
 func nameOf(item string) string {
 	name, _, _ := strings.Cut(item, "=")
 	return name
@@ -43,18 +48,20 @@ func nameOf(item string) string {
 
 func (b *Box) closedEnv(toolchains []string) []string {
 	var env variables
-	for _, item := range toolchains {
-		if path, ok := strings.CutPrefix(item, "PATH="); ok {
-			item = "PATH=" + home.BinDir() + ":" + path
+	env.set(toolchains...)
+	var path []string
+	for _, dir := range slices.Concat([]string{home.BinDir()}, b.tools.Path, filepath.SplitList(env.get("PATH"))) {
+		if !slices.Contains(path, dir) {
+			path = append(path, dir)
 		}
-		env.set(item)
 	}
+	env.set("PATH=" + strings.Join(path, ":"))
 	env.set("HOME="+b.private, "USER="+b.Plan.Agent, "TMPDIR=/tmp", "TERM", "COLORTERM",
 		"LONCA_HOME="+string(b.person.Home), b.workspaces())
 	if _, err := os.Stat("/bin/bash"); err == nil {
 		env.set("SHELL=/bin/bash")
 	}
-	env.set(append(proxyEnv(proxyAddress), "NODE_USE_ENV_PROXY=1")...)
+	env.set(append(proxyEnv(proxyAddress), "NODE_USE_ENV_PROXY=1", b.javaEnv(proxyAddress))...)
 	// A tool that looks for its own updates, or reports its use, would taint the session for no work of the agent's.
 	env.set("DO_NOT_TRACK=1", "NO_UPDATE_NOTIFIER=1", "npm_config_update_notifier=false", "npm_config_audit=false",
 		"PIP_DISABLE_PIP_VERSION_CHECK=1", "DENO_NO_UPDATE_CHECK=1", "NEXT_TELEMETRY_DISABLED=1",
@@ -68,15 +75,35 @@ func (b *Box) closedEnv(toolchains []string) []string {
 	return env
 }
 
+// javaEnv does for Java and Maven, which read neither HOME nor the proxy's variables, what those do for others.
+func (b *Box) javaEnv(proxy string) string {
+	host, port, _ := strings.Cut(proxy, ":")
+	direct := b.unproxied()
+	if i := slices.Index(direct, "::1"); i >= 0 {
+		direct[i] = "[::1]"
+	}
+	options := []string{
+		"-Dhttp.proxyHost=" + host, "-Dhttp.proxyPort=" + port, "-Dhttps.proxyHost=" + host,
+		"-Dhttps.proxyPort=" + port,
+		"-Dhttp.nonProxyHosts=" + strings.Join(direct, "|"), `-Duser.home="` + b.private + `"`,
+		"-Daether.connector.http.useSystemProperties=true", "-Daether.transport.apache.useSystemProperties=true",
+	}
+	return "JAVA_TOOL_OPTIONS=" + strings.Join(options, " ")
+}
+
 // unproxied returns the hosts that programs should not ask the proxy for, and so cannot leave the box for.
 func (b *Box) unproxied() []string {
 	var hosts []string
+	network := b.Plan.Network
+	listed := settings.Hosts(slices.Concat(network.Trusted, network.Private, network.Admitted))
 	// The agent's own servers are on the box's loopback, unless the policy leads to the machine's.
-	if !b.Plan.Network.Loopback {
+	if !listed.HasLoopback() {
 		hosts = []string{"localhost", "127.0.0.1", "::1"}
 	}
-	// A profile names those that its harness calls unasked. The policy can open them again.
-	listed := settings.Hosts(slices.Concat(b.Plan.Network.Trusted, b.Plan.Network.Private))
+	if network.Others != string(settings.Taint) {
+		return hosts
+	}
+	// A profile names those that its harness calls unasked, which would taint. The policy can open them again.
 	for _, item := range b.Plan.Env {
 		if list, ok := strings.CutPrefix(item, "NO_PROXY="); ok {
 			hosts = append(hosts, slices.DeleteFunc(strings.Split(list, ","), func(host string) bool {
@@ -111,51 +138,4 @@ func proxyEnv(address string) []string {
 		env = append(env, name+"=http://"+address)
 	}
 	return env
-}
-
-// HomeFiles returns the harness's files that the user has, relative to the home directory.
-func (b *Box) HomeFiles() []string {
-	return slices.DeleteFunc(slices.Clone(b.Plan.HomeFiles), func(name string) bool {
-		path := filepath.Join(b.user, name)
-		info, err := os.Stat(path)
-		return err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(name) ||
-			sandbox.Overlap(path, b.Spec.Hidden) != ""
-	})
-}
-
-// copyHomeFiles gives the agent its own copy of each, unless it has a newer one.
-// The root keeps a link that the agent left from leading the copy anywhere else.
-func (b *Box) copyHomeFiles() error {
-	root, err := os.OpenRoot(b.private)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, name := range b.HomeFiles() {
-		if err := copyIfNewer(filepath.Join(b.user, name), root, name); err != nil {
-			return fmt.Errorf("copy ~/%s into the box: %w", name, err)
-		}
-	}
-	return nil
-}
-
-func copyIfNewer(source string, root *os.Root, name string) error {
-	theirs, err := os.Stat(source)
-	if err != nil {
-		return err
-	}
-	if own, err := root.Lstat(name); err == nil && own.ModTime().After(theirs.ModTime()) {
-		return nil
-	}
-	data, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	return root.WriteFile(name, data, 0o600)
 }

@@ -10,9 +10,13 @@ import (
 
 func TestAHarnessIsKeptFromHostsUntilThePolicyListsThem(t *testing.T) {
 	for want, network := range map[string]wire.Network{
-		"localhost,127.0.0.1,::1,a.example,npm.b.example": {},
-		"localhost,127.0.0.1,::1,a.example":               {Trusted: []string{"*.b.example"}},
-		"npm.b.example":                                   {Private: []string{"api.a.example:443"}, Loopback: true},
+		"localhost,127.0.0.1,::1,a.example,npm.b.example": {Others: "taint"},
+		"localhost,127.0.0.1,::1,a.example":               {Others: "taint", Trusted: []string{"*.b.example"}},
+		"npm.b.example": {
+			Others:   "taint",
+			Admitted: []string{"api.a.example:443", "localhost:1"},
+		},
+		"localhost,127.0.0.1,::1": {Others: "deny"},
 	} {
 		b := &Box{
 			person: new(client.Client),

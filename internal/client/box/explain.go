@@ -19,6 +19,9 @@ type Explanation struct {
 	// Copied are files of the user's home directory, of which the agent gets its own copies.
 	Copied []string `json:"copied,omitempty"`
 	Hidden []string `json:"hidden"`
+	// LeftOut are the parts of the user's PATH that the agent does not get, each with the reason.
+	LeftOut   []string `json:"left_out,omitempty"`
+	Published []Port   `json:"published,omitempty"`
 	// Variables are names only, since the values can be secret.
 	Variables []string      `json:"variables"`
 	Network   *wire.Network `json:"network,omitempty"`
@@ -43,9 +46,22 @@ func (b *Box) Explain() Explanation {
 	if b.Mode == sandbox.Closed {
 		e.ReadOnly = b.Spec.Readable()
 		e.Copied = b.HomeFiles()
+		e.LeftOut = b.leftOut()
+		e.Published = b.Publish
 		e.Network = &b.Plan.Network
 	}
 	return e
+}
+
+func (b *Box) leftOut() []string {
+	left := slices.Clone(b.tools.LeftOut)
+	for _, path := range slices.Concat(b.tools.Path, b.tools.ReadOnly) {
+		if sandbox.WithinAny(path, b.Spec.Hidden) {
+			left = append(left, path+" (it is protected, or Lonca's own)")
+		}
+	}
+	slices.Sort(left)
+	return slices.Compact(left)
 }
 
 // Passed returns the names of the user's variables that come in, and of those set with --env.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -18,7 +19,7 @@ import (
 )
 
 // proxyAddress is on the box's own loopback.
-const proxyAddress = "127.0.0.1:3128"
+const proxyAddress, proxyPort = "127.0.0.1:3128", 3128
 
 // addOutlets gives the box its two ways out. They exist only inside it, and
 // this process carries each connection to the daemon under the person's token.
@@ -36,7 +37,7 @@ func (b *Box) addOutlets(ctx context.Context) (cleanUp func(), err error) {
 		socket = filepath.Join(b.Spec.Temp, "daemon.sock")
 		cleanUp = func() { _ = os.RemoveAll(b.Spec.Temp) }
 		(*variables)(&b.Spec.Env).
-			set(append(proxyEnv(proxy), "TMPDIR="+b.Spec.Temp, client.SocketVariable+"="+socket)...)
+			set(append(proxyEnv(proxy), b.javaEnv(proxy), "TMPDIR="+b.Spec.Temp, client.SocketVariable+"="+socket)...)
 	}
 	b.Spec.Outlets = []sandbox.Outlet{
 		{Network: "unix", Address: socket, Serve: func(conn net.Conn) { b.relay(ctx, conn, false) }},
@@ -54,6 +55,9 @@ func freeAddress() (string, error) {
 }
 
 func (b *Box) relay(ctx context.Context, conn net.Conn, proxy bool) {
+	if proxy {
+		b.usedProxy.Store(true)
+	}
 	c, err := client.ForPerson(b.person.Home, b.person.Repo)
 	if err == nil {
 		c.Start = false // nothing that an agent does starts the daemon
@@ -68,6 +72,26 @@ func (b *Box) relay(ctx context.Context, conn net.Conn, proxy bool) {
 	if err != nil {
 		refuse(conn, proxy, err)
 	}
+}
+
+// Refused returns the hosts on no list that the agent has been refused, once it has run.
+func (b *Box) Refused(ctx context.Context) (hosts []string) {
+	if !b.usedProxy.Load() {
+		return nil
+	}
+	c, err := client.ForPerson(b.person.Home, b.person.Repo)
+	if err != nil {
+		return nil
+	}
+	defer c.Close()
+	c.Start = false
+	refused, _ := client.Call(ctx, c, wire.GetRefusedHosts, wire.None{}) // the log has them too
+	for _, r := range refused {
+		if slices.Contains(r.Sessions, b.Session) {
+			hosts = append(hosts, r.Host)
+		}
+	}
+	return hosts
 }
 
 // refuse gives the reason in the protocol that the agent's program speaks.

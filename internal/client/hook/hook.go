@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"strconv"
 
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/workspace"
@@ -95,6 +96,12 @@ func See(ctx context.Context, w *workspace.Workspace, look wire.Probe) (result w
 	switch {
 	case look.Files != nil:
 		result.Files = seeFiles(w, look.Files)
+	case look.Variables != nil:
+		result.Variables = make(map[string]string)
+		for _, name := range look.Variables {
+			result.Variables[name] = os.Getenv(name)
+		}
+		result.Variables["UID"] = strconv.Itoa(os.Getuid())
 	case look.Ignored != nil:
 		result.Paths, err = openTree(ctx, w, look.Dir).ignored(look.Ignored)
 	case look.Work:

@@ -16,6 +16,7 @@ type Service struct {
 	queries *query.Service
 	// profiles saves each lonca run from parsing them again.
 	profiles atomic.Pointer[profileSet]
+	refusals refusals
 }
 
 // New returns the service of g's repository.

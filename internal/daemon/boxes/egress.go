@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/ledger"
@@ -41,6 +42,9 @@ func (svc *Service) Connect(ctx context.Context, c gate.Caller, t oplog.Target) 
 	case err != nil:
 		return nil, err
 	case receipt.Decision.Verdict != oplog.Allow:
+		if slices.Contains(receipt.Decision.Reasons, policy.HostDenied) {
+			svc.refusals.add(refusal{c.Session, t.Host, t.Port})
+		}
 		return nil, svc.gate.Refusal(c, receipt.Notes)
 	case lookupErr != nil:
 		return nil, fmt.Errorf("look up %s: %w", t.Host, lookupErr)

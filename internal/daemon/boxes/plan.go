@@ -41,13 +41,14 @@ func (svc *Service) Plan(c gate.Caller, p wire.PlanParams) (wire.BoxPlan, error)
 	var notes []oplog.Note
 	var session policy.Session
 	var set *settings.Settings // a policy is replaced, never changed
-	var trusted settings.Hosts
+	var trusted, admitted settings.Hosts
 	err = svc.ledger.View(func(s *policy.State) {
 		notes = s.WhyNotRun(&oplog.RunSession{Session: p.Session, Confined: p.Confined})
 		if len(notes) == 0 {
 			session = *s.Sessions[p.Session]
 			set = s.Policy.Settings
 			trusted = s.TrustedHosts(p.Session)
+			admitted = s.AdmittedHosts(p.Session)
 		}
 	})
 	if err != nil {
@@ -64,30 +65,37 @@ func (svc *Service) Plan(c gate.Caller, p wire.PlanParams) (wire.BoxPlan, error)
 		ReadOnly: set.Isolation.ReadOnly,
 		Links:    set.Verification.Links,
 		Limits:   wire.Limits(set.Isolation.Limits),
+		Network: wire.Network{
+			Trusted: trusted, Private: set.Network.Private, Admitted: admitted,
+			Others: string(cmp.Or(set.Network.Others, settings.Deny)),
+		},
 	}
 	if json.Unmarshal([]byte(svc.ledger.Text(session.Places)), &plan.Places) != nil || plan.Places.Workspace == "" {
 		return wire.BoxPlan{}, fault.Refusef("session %s has no workspace on this machine", session.ID).
 			Hintf("start one with lonca run --agent NAME --paths GLOB -- COMMAND")
 	}
-	if profile := svc.profileOf(set, session.Launch.Harness, p.Program); profile != nil && !p.Confined {
+	switch profile := svc.profileOf(set, session.Launch.Harness, p.Program); {
+	case profile == nil:
+	case p.Confined: // it has the person's own home and variables, and needs only its hooks
 		plan.Harness = profile.Name
-		plan.HomeFiles = profile.HomeFiles
-		plan.Hosts = profile.Hosts
+		plan.Program = profile.Program
+	default:
+		plan.Harness = profile.Name
+		plan.Profile = describeProfile(profile)
 		plan.Env = slices.Concat(profile.Env, plan.Env)
 	}
-	added := slices.DeleteFunc(slices.Clone(plan.Hosts), func(host string) bool {
-		return slices.Contains(trusted, host)
-	})
-	plan.Logged = plan.Logged && len(added) == 0
-	plan.Network = describeNetwork(set.Network, append(trusted, added...))
 	return plan, nil
 }
 
-func describeNetwork(n settings.Network, trusted settings.Hosts) wire.Network {
-	return wire.Network{
-		Trusted: trusted, Private: n.Private, Others: string(cmp.Or(n.Others, settings.Deny)),
-		Loopback: trusted.HasLoopback() || n.Private.HasLoopback(),
+func describeProfile(p *harness.Profile) wire.Profile {
+	described := wire.Profile{
+		Program: p.Program, HomeFiles: p.HomeFiles, HomeKeys: p.HomeKeys, HomeSettings: p.HomeSettings,
+		Hosts: p.Hosts, Args: p.Args, TaintArgs: p.TaintArgs,
 	}
+	for _, login := range p.Logins {
+		described.Logins = append(described.Logins, wire.Login(login))
+	}
+	return described
 }
 
 // profileSet is the harnesses of one policy.
@@ -96,7 +104,7 @@ type profileSet struct {
 	all []*harness.Profile
 }
 
-// profileOf returns the profile that the session was given, or else the one that program starts.
+// profileOf returns the profile that program starts, the session's before any other, or else the session's.
 func (svc *Service) profileOf(set *settings.Settings, name, program string) *harness.Profile {
 	profiles := svc.profiles.Load()
 	if profiles == nil || profiles.of != set {
@@ -104,12 +112,16 @@ func (svc *Service) profileOf(set *settings.Settings, name, program string) *har
 		profiles = &profileSet{set, all}
 		svc.profiles.Store(profiles)
 	}
+	var given, started *harness.Profile
 	for _, p := range profiles.all {
-		if p.Name == name || name == "" && p.Program == program {
-			return p
+		if p.Name == name {
+			given = p
+		}
+		if p.Program == program && (started == nil || p == given) {
+			started = p
 		}
 	}
-	return nil
+	return cmp.Or(started, given)
 }
 
 // Lock logs that the session's hooks and sandbox are held in place.

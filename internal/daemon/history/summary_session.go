@@ -28,6 +28,8 @@ func (r Record) sessionSummary(read reader) string {
 		return "revoke " + sessions
 	case *oplog.RunSession:
 		return "run " + sessions + after(", after writes outside its box to ", text.List(op.Outside))
+	case *oplog.AdmitHosts:
+		return fmt.Sprintf("let %s reach %s", sessions, text.List(op.Hosts))
 	case *oplog.LockSession:
 		return "find the hooks and sandbox locked for " + sessions
 	case *oplog.BindKey:

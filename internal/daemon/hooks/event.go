@@ -103,10 +103,14 @@ func (h *hookCall) loadContext(p wire.HookParams) error {
 	if isolated && sandbox.OwnNamespaces {
 		given.Scratch = append(given.Scratch, "/tmp") // a box has its own
 	}
+	if isolated {
+		given.Scratch = append(given.Scratch, "~") // likewise
+	}
 	site, err := toolcall.NewSite(h.probe, p, given.Scratch, profile, tools.Lists)
 	if err != nil {
 		return err
 	}
+	site.Boxed = isolated
 	h.hookContext = &hookContext{params: p, policy: current.Commit, profile: profile, site: site}
 	h.session.context.Store(h.hookContext)
 	return nil

@@ -34,6 +34,10 @@ func (h *hookCall) start() (wire.HookAnswer, error) {
 func briefing(repo string, session *policy.Session, site *toolcall.Site) string {
 	taint := "Web pages, network commands and other MCP servers taint the session: " +
 		"its changes then wait for a person, and it cannot touch critical paths."
+	if site.Boxed {
+		taint = "Web tools, other MCP servers and hosts that are not trusted taint the session: " +
+			"its changes then wait for a person, and it cannot touch critical paths."
+	}
 	if session.Observation.Tainted() {
 		taint = "The session is tainted: its changes wait for a person, and it cannot touch critical paths."
 	}
@@ -48,6 +52,9 @@ func briefing(repo string, session *policy.Session, site *toolcall.Site) string 
 			"or says why not. git pull brings others' work.",
 		"Your edits lease what they touch. If another agent holds it, you are told who; work on something else.",
 		taint,
+	}
+	if site.Boxed {
+		lines = append(lines, "If the proxy answers 403, ask a person to admit the host: lonca watch lists it.")
 	}
 	for i, line := range lines {
 		lines[i] = text.Line(line)

@@ -167,7 +167,8 @@ func (s *Site) read(e harness.Event) *examination {
 // reach notes that a tool deals with the outside.
 func (x *examination) reach(tool, source string) {
 	x.sends = true
-	if !harness.Named(x.rules.Trusted, tool) {
+	proxied := x.Boxed && (source == taintNetwork || source == taintOpaque)
+	if !proxied && !harness.Named(x.rules.Trusted, tool) {
 		x.taint(source)
 	}
 }

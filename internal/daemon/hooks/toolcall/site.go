@@ -3,6 +3,7 @@ package toolcall
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ type Site struct {
 	// Root is the workspace, and Scratch the other directories that the session may write in.
 	Root    string
 	Scratch []string
+
+	// Boxed sessions reach the network only by the proxy, which knows better than a command's text what taints.
+	Boxed bool
 
 	// vars are the variables that its shell is known to have.
 	vars  map[string]string
@@ -53,6 +57,10 @@ func NewSite(
 	for _, f := range profile.Files {
 		config = append(config, f.Path)
 	}
+	own, err := harnessScratch(probe, profile, p.Root)
+	if err != nil {
+		return nil, err
+	}
 	var queries []wire.FileQuery
 	add := func(place oplog.Place, files ...string) {
 		for _, file := range files {
@@ -63,7 +71,7 @@ func NewSite(
 		}
 	}
 	add(oplog.InWorkspace, p.Root)
-	add(oplog.InScratch, slices.Concat(s.Scratch, profile.Scratch)...)
+	add(oplog.InScratch, slices.Concat(s.Scratch, own)...)
 	add(oplog.InConfig, config...)
 	add(oplog.InLonca, p.State, home.Home(p.State).Socket(), p.Key, "~/.lonca")
 	result, err := probe(wire.Probe{Files: queries})
@@ -77,6 +85,47 @@ func NewSite(
 	// The innermost area decides, so that a workspace may be inside a scratch directory, or the reverse.
 	slices.SortStableFunc(s.areas, func(a, b area) int { return len(b.path) - len(a.path) })
 	return s, nil
+}
+
+// harnessScratch returns the patterns of the directories that a harness keeps its own files in.
+func harnessScratch(probe Prober, profile *harness.Profile, root string) ([]string, error) {
+	var names []string
+	harness.Expand(strings.Join(profile.Scratch, " "), func(name string) string {
+		names = append(names, name)
+		return ""
+	})
+	if names == nil {
+		return profile.Scratch, nil
+	}
+	result, err := probe(wire.Probe{Variables: names})
+	// Harnesses name a project by its path, with some other character for each that is no letter or digit.
+	project := notAlphanumeric.ReplaceAllString(root, "?")
+	var patterns []string
+	for _, template := range profile.Scratch {
+		patterns = append(patterns, path.Clean(harness.Expand(template, func(name string) string {
+			if name == "project" {
+				return project
+			}
+			return result.Variables[name]
+		})))
+	}
+	return patterns, err
+}
+
+var notAlphanumeric = regexp.MustCompile(`[^a-zA-Z0-9]`)
+
+// holds reports whether file is in the area. A scratch directory may be a pattern.
+func (a area) holds(file string) bool {
+	if within(a.path, file, a.guarded()) {
+		return true
+	}
+	if a.place != oplog.InScratch || !strings.ContainsAny(a.path, "*?") {
+		return false
+	}
+	steps := strings.Split(file, "/")
+	steps = steps[:min(len(steps), strings.Count(a.path, "/")+1)]
+	matched, _ := path.Match(a.path, strings.Join(steps, "/")) // a malformed pattern matches nothing
+	return matched
 }
 
 // abs returns the absolute path of a file that is given from dir or from ~, and "" if that is not known.
@@ -103,7 +152,7 @@ func (s *Site) placeOf(file string, removed bool) oplog.Place {
 		return oplog.InLonca
 	}
 	place := oplog.Outside
-	if i := slices.IndexFunc(s.areas, func(a area) bool { return within(a.path, file, a.guarded()) }); i >= 0 {
+	if i := slices.IndexFunc(s.areas, func(a area) bool { return a.holds(file) }); i >= 0 {
 		place = s.areas[i].place
 	}
 	holds := func(a area) bool { return a.guarded() && within(file, a.path, true) }
