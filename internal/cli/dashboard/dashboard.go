@@ -141,7 +141,7 @@ func (m *model) reread() tea.Cmd {
 		return nil
 	}
 	m.reader.change = &now
-	if now.Status != was.Status {
+	if now.Status != was.Status && m.notice.Tone != view.Bad { // a refusal says more
 		m.notice = view.Linef(view.Warning, "this change is now %s", view.ChangeStatus(now))
 	}
 	return m.source.detail(now.ID, true)
