@@ -92,7 +92,9 @@ func (s *State) propose(e *oplog.Entry, op *oplog.Propose) {
 	c := s.newChange(e, op)
 	c.ID = oplog.ChangeAt(s.Head)
 	// Its leases come first, so that no waiter gets between it and the change that it replaces.
-	for _, l := range s.leasesFor(c) {
+	leases := s.leasesFor(c)
+	s.meet(leases)
+	for _, l := range leases {
 		s.Leases.Add(l)
 	}
 	if session := s.Sessions[c.Session]; session != nil {

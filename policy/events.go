@@ -33,6 +33,8 @@ const (
 	EventInterestLapsed EventKind = "interest_lapsed"
 	// EventSignature: Change, which is Agent's, has altered how Symbols are called, and what it holds mentions them.
 	EventSignature EventKind = "signature"
+	// EventCompany: From also works in Symbols, for Text or else its Task, and in Change if it has pushed.
+	EventCompany EventKind = "company"
 	// EventSubsession: its child From has ended, for Cause.
 	EventSubsession EventKind = "subsession_ended"
 )
@@ -53,8 +55,9 @@ type Event struct {
 	// From is the other session that it concerns, and Agent that session's.
 	From  oplog.SessionID `json:",omitempty"`
 	Agent string          `json:",omitempty"`
-	// Text is From's own.
+	// Text and Task are From's own.
 	Text oplog.Private `json:",omitzero"`
+	Task string        `json:",omitempty"`
 	// More is how many were left out of Symbols.
 	Symbols  []oplog.Symbol `json:",omitempty"`
 	More     int            `json:",omitempty"`

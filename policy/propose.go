@@ -33,6 +33,7 @@ func (j *judgement) propose(op *oplog.Propose) {
 	j.judge(c)
 	if c.Session != "" && !j.denied() {
 		j.checkLeases(c)
+		j.checkClashes(op.Clashes)
 	}
 }
 

@@ -13,8 +13,12 @@ import (
 func (j *judgement) checkFree(wanted *lease.Lease) {
 	quoted := text.Quote(string(wanted.Symbol))
 	if conflicts := j.Leases.Conflicts(wanted); len(conflicts) > 0 {
-		j.denyHeld(wanted, conflicts[0]).hintf("work on something else, or get in line with lonca lease interest %s,\n"+
+		n := j.denyHeld(wanted, conflicts[0])
+		n.hintf("work on something else, or get in line with lonca lease interest %s,\n"+
 			"or ask for it with lonca negotiate claim %[1]s --message WHY", quoted)
+		if !slices.ContainsFunc(conflicts, func(l *lease.Lease) bool { return !l.Loose }) {
+			n.Hint += ";\nwith no lease you can edit it now, and only an edit that conflicts is refused"
+		}
 	} else if i := j.ahead(wanted); i != nil {
 		n := j.deny("awaited", string(wanted.Symbol))
 		n.sayf("%s is next for %s, which has waited for %s since %s",
@@ -39,12 +43,17 @@ func (j *judgement) denyHeld(wanted, held *lease.Lease) *note {
 	}
 	n := j.deny("leased", string(wanted.Symbol)).
 		sayf("%s is %s %s until %s", held.Symbol, verb, j.nameOf(held.Session), until)
-	if task := j.Sessions[held.Session].Task; task != "" && held.Intent.Seq == 0 {
+	j.addPurpose(n, held)
+	return n
+}
+
+// addPurpose ends n with why a lease is held: its intent, or else its session's task.
+func (s *State) addPurpose(n *note, held *lease.Lease) {
+	if task := s.Sessions[held.Session].Task; task != "" && held.Intent.Seq == 0 {
 		n.Message += ", for " + text.Quote(task)
 	}
 	n.Quote = held.Intent
 	n.Speaker = held.Session
-	return n
 }
 
 func (s *State) nameOf(id oplog.SessionID) string {
@@ -55,6 +64,7 @@ func (s *State) nameOf(id oplog.SessionID) string {
 // the text of symbol. It is shared if that is how the session holds the symbol.
 func (s *State) touching(session oplog.SessionID, symbol oplog.Symbol, edit oplog.Edit) *lease.Lease {
 	l := &lease.Lease{Symbol: symbol, Session: session, Mode: lease.Edit, Narrow: symbol.Name() != ""}
+	l.Loose = s.Policy.Settings.Leases.Joins()
 	if edit == oplog.Added {
 		l.Mode = lease.Insert
 	}
@@ -124,6 +134,11 @@ func (s *State) take(session *Session, symbols []oplog.Symbol) {
 	if slices.Contains(session.Capability.Without, oplog.MayLease) {
 		return
 	}
+	taken := make([]*lease.Lease, len(symbols))
+	for i, symbol := range symbols {
+		taken[i] = s.touching(session.ID, symbol, oplog.Added)
+	}
+	s.meet(taken)
 	for _, symbol := range symbols {
 		// An insert lease covers the edits that write what it names.
 		held := acquired(s.Leases.Covering(s.touching(session.ID, symbol, oplog.Added)))

@@ -41,6 +41,7 @@ func (j *judgement) toolCall(op *oplog.ToolCall) {
 	}
 	if !j.denied() && len(op.Leases) > 0 {
 		j.checkTake(op.Leases)
+		j.checkClashes(op.Clashes)
 	}
 }
 

@@ -82,13 +82,12 @@ func (a *auditor) checkHasLanded(kind oplog.Kind, verb string, id object.ID) {
 	}
 }
 
-// pushed returns a reader for a push's objects, or errPrivate.
-func (a *auditor) pushed(commit object.ID, facts *oplog.Facts, content oplog.Private) (object.Reader, error) {
-	_, err := a.repo.Read(commit)
-	if err == nil && facts.MadeBase() { // the commit may have landed through another change, from another base
-		_, err = a.repo.Read(facts.Base)
-	}
-	if !errors.Is(err, object.ErrMissing) {
+// pushed returns a reader for a push's objects, which include the commits, or errPrivate.
+func (a *auditor) pushed(content oplog.Private, commits ...object.ID) (object.Reader, error) {
+	if !slices.ContainsFunc(commits, func(id object.ID) bool {
+		_, err := a.repo.Read(id)
+		return errors.Is(err, object.ErrMissing)
+	}) {
 		return a.repo, nil
 	}
 	if a.Private != nil {
@@ -104,7 +103,7 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 	if e.Decision.Verdict == oplog.Deny && op.Facts.Commits == 0 {
 		return errPrivate
 	}
-	objects, err := a.pushed(op.Commit, &op.Facts, e.Private(op.Content))
+	objects, err := a.pushed(e.Private(op.Content), op.Commit)
 	if err != nil {
 		return err
 	}

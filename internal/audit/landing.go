@@ -92,7 +92,11 @@ func (a *auditor) conflictJob(e *oplog.Entry, op *oplog.Fail) func() error {
 	}
 	change, trunk := *a.state.Changes[op.Change], a.state.Trunk
 	return func() error {
-		objects, err := a.pushed(change.Commit, change.Facts, change.Content)
+		commits := []object.ID{change.Commit}
+		if change.Facts.MadeBase() { // the commit may have landed through another change, from another base
+			commits = append(commits, change.Facts.Base)
+		}
+		objects, err := a.pushed(change.Content, commits...)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,8 @@ type Propose struct {
 	Facts Facts `json:"facts,omitzero"`
 	// Secrets is what the daemon's scan of the objects found.
 	Secrets []Secret `json:"secrets,omitempty"`
+	// Clashes are where the daemon found it to conflict with other sessions' work.
+	Clashes []Clash `json:"clashes,omitempty"`
 	// Content is the digest of the pushed objects, which stay private unless they land.
 	Content Digest `json:"content,omitzero"`
 }
@@ -24,6 +26,13 @@ func (*Propose) Kind() Kind { return "change.propose" }
 
 // Asked implements Witnessed.
 func (p *Propose) Asked() Op { return &Propose{Commit: p.Commit, Stated: p.Stated} }
+
+// Clash is a conflict with the work of Session: its open Change, or with none, its hooked edits.
+type Clash struct {
+	Symbol  Symbol    `json:"symbol"`
+	Session SessionID `json:"session"`
+	Change  ChangeID  `json:"change,omitempty"`
+}
 
 // ChangeRef names a change together with its content, so that a signature is on both.
 type ChangeRef struct {

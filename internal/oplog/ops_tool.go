@@ -25,6 +25,8 @@ type ToolCall struct {
 	Taint string `json:"taint,omitempty"`
 	// Leases are those for an edit: on a whole file, or on a symbol without its members.
 	Leases []Symbol `json:"leases,omitempty"`
+	// Clashes are where the edit conflicts with other sessions' work.
+	Clashes []Clash `json:"clashes,omitempty"`
 	// Secrets are those in what it would send.
 	Secrets []Secret `json:"secrets,omitempty"`
 }

@@ -50,6 +50,8 @@ type Availability struct {
 	State string `json:"state"`
 	// Obstacle is that in words.
 	Obstacle Note `json:"obstacle,omitzero"`
+	// Company says who else works there without keeping the session out.
+	Company []Note `json:"company,omitempty"`
 }
 
 // InsertParams asks for insert leases on Symbols, and on the next number in Dir.

@@ -62,7 +62,9 @@ type Lease struct {
 	Session oplog.SessionID `json:"session"`
 	Agent   string          `json:"agent"`
 	// Mode is "edit", "insert" or "shared".
-	Mode   string `json:"mode"`
+	Mode string `json:"mode"`
+	// Loose leases were not asked for, and keep out only edits that conflict.
+	Loose  bool   `json:"loose,omitempty"`
 	Intent string `json:"intent,omitempty"`
 	// Reserved leases were handed to a waiter, which has yet to take them up.
 	Reserved bool `json:"reserved,omitempty"`

@@ -25,6 +25,8 @@ type Lease struct {
 	Intent  oplog.Private   `json:"intent,omitzero"`
 	// Narrow leases cover a symbol's own text and not its members.
 	Narrow bool `json:"narrow,omitempty"`
+	// Loose leases were taken by a push or an edit under leases.on_push = "share", and admit each other.
+	Loose bool `json:"loose,omitempty"`
 	// Change is set on a lease that a push took. It lasts as long as the change.
 	Change oplog.ChangeID `json:"change,omitempty"`
 	// Until is when any other lease ends, unless its session's activity carries it on, as far as Limit.
@@ -39,7 +41,7 @@ type Lease struct {
 // Covers reports whether l gives its holder all that wanted would.
 func (l *Lease) Covers(wanted *Lease) bool {
 	switch {
-	case l.Mode == Insert && wanted.Mode != Insert:
+	case l.Mode == Insert && wanted.Mode != Insert, l.Loose && !wanted.Loose:
 		return false
 	case l.Narrow:
 		return wanted.Narrow && l.Symbol == wanted.Symbol
@@ -49,5 +51,5 @@ func (l *Lease) Covers(wanted *Lease) bool {
 
 // Excludes reports whether l and other cannot both be held, given that they overlap.
 func (l *Lease) Excludes(other *Lease) bool {
-	return l.Session != other.Session && (l.Mode != Shared || other.Mode != Shared)
+	return l.Session != other.Session && (l.Mode != Shared || other.Mode != Shared) && (!l.Loose || !other.Loose)
 }

@@ -134,6 +134,9 @@ func (a Commands) leaseNeededCommand() *cobra.Command {
 	}, func(availability []wire.Availability) {
 		for _, s := range availability {
 			a.Printf("%s", strings.TrimSuffix(s.State+" "+string(s.Symbol)+": "+s.Obstacle.Message, ": "))
+			for _, other := range s.Company {
+				a.Printf("  %s", other.Message)
+			}
 		}
 		if len(availability) == 0 {
 			a.Printf("your unpushed work needs no lease")

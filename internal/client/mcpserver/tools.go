@@ -118,6 +118,9 @@ func needed(ctx context.Context, a agent.Agent, args neededArgs) (availability, 
 	list, err := a.Needed(ctx, args.Symbols)
 	for i := range list {
 		list[i].Obstacle.Message = markQuotes(list[i].Obstacle.Message)
+		for j, other := range list[i].Company {
+			list[i].Company[j].Message = markQuotes(other.Message)
+		}
 	}
 	return availability{list}, err
 }
@@ -185,13 +188,15 @@ func negotiate(ctx context.Context, a agent.Agent, args negotiateArgs) (wire.Hol
 
 type previewArgs struct {
 	Paths      []string `json:"paths,omitempty" jsonschema:"only the uncommitted edits in these files or directories"`
-	Signatures []string `json:"signatures,omitempty" jsonschema:"ids of the symbols whose signatures you change on purpose"`
+	Signatures []string `json:"signatures,omitempty" jsonschema:"ids of the symbols whose signatures you change although a use that you leave alone may break; needed only when a refusal asks"`
 }
 
 func (s *server) preview(ctx context.Context, a agent.Agent, args previewArgs) (agent.Proposed, error) {
 	s.tree.Lock()
 	defer s.tree.Unlock()
-	return a.Preview(ctx, agent.Proposal{Message: "Preview", Paths: args.Paths, Signatures: args.Signatures})
+	proposed, err := a.Preview(ctx, agent.Proposal{Message: "Preview", Paths: args.Paths, Signatures: args.Signatures})
+	proposed.Message = markQuotes(proposed.Message)
+	return proposed, err
 }
 
 type proposeArgs struct {
@@ -204,12 +209,14 @@ func (s *server) propose(ctx context.Context, a agent.Agent, args proposeArgs) (
 	s.tree.Lock()
 	defer s.tree.Unlock()
 	patience := cmp.Or(waitOf(args.WaitSeconds), longestWait)
-	return a.Propose(ctx, agent.Proposal{
+	proposed, err := a.Propose(ctx, agent.Proposal{
 		Message:    args.Message,
 		Paths:      args.Paths,
 		Signatures: args.Signatures,
 		Patience:   patience,
 	})
+	proposed.Message = markQuotes(proposed.Message)
+	return proposed, err
 }
 
 func (s *server) sync(ctx context.Context, a agent.Agent, _ struct{}) (agent.Synced, error) {

@@ -19,6 +19,7 @@ import (
 const resolveHint = "run git pull, resolve the conflict, commit, and push again"
 
 // await returns the outcome of a logged change: once it has one if wait is set, and otherwise as it stands.
+// It goes before what the message holds already.
 func (g *Gate) await(ctx context.Context, p Push, pushed wire.Pushed, wait bool) (wire.Pushed, error) {
 	change, frozen, err := g.settled(ctx, pushed.Change, wait && !p.DryRun, p.Progress)
 	if err != nil {
@@ -28,7 +29,8 @@ func (g *Gate) await(ctx context.Context, p Push, pushed wire.Pushed, wait bool)
 		return wire.Pushed{Status: oplog.Landed, UpToDate: true}, nil // another change has brought it
 	}
 	pushed.Status = change.Status
-	pushed.Message, err = Outcome(g.DescribeChange(p.Caller, &change))
+	outcome, err := Outcome(g.DescribeChange(p.Caller, &change))
+	pushed.Message = outcome + pushed.Message
 	if frozen && change.Status.IsOpen() {
 		pushed.Message += "\nthe repository is frozen: nothing lands until a person runs lonca unfreeze"
 	}

@@ -101,6 +101,9 @@ func (g *Gate) readInbox(c Caller, id oplog.SessionID, p wire.EventsParams) (wir
 			Quote: g.Quote(c, e.From, e.Text), Agent: e.Agent, From: e.From, Symbols: e.Symbols,
 			Change: e.Change, Status: e.Status, Interest: e.Interest, Move: e.Move, Until: e.Until.OrZero(),
 		}
+		if e.Text.Seq == 0 && e.Task != "" {
+			inbox.Events[i].Quote = g.quoteTask(c, e.From, e.Task)
+		}
 	}
 	return inbox, nil
 }
@@ -132,6 +135,8 @@ func (g *Gate) wordEvent(c Caller, e policy.Event) string {
 	case policy.EventSignature:
 		return fmt.Sprintf("%s landed change %s, in which %s changed signature or went away, "+
 			"and code that you hold mentions it: run lonca sync", e.Agent, e.Change, symbols)
+	case policy.EventCompany:
+		return wordCompany(e, symbols)
 	case policy.EventSubsession:
 		return fmt.Sprintf("your sub-session %s (%s) is %s", e.From, e.Agent, e.Cause)
 	default:
@@ -152,6 +157,14 @@ func (g *Gate) wordChange(c Caller, e policy.Event) string {
 		message = err.Error()
 	}
 	return "your " + message
+}
+
+func wordCompany(e policy.Event, symbols string) string {
+	if e.Change != "" {
+		symbols += fmt.Sprintf(" with its change %s", e.Change)
+	}
+	return fmt.Sprintf("%s is also working in %s; you can both go on, and only edits that conflict are refused",
+		e.Agent, symbols)
 }
 
 func wordMove(e policy.Event, symbols string) string {

@@ -34,6 +34,7 @@ type Gate struct {
 	Log      *slog.Logger
 
 	recent rewrite.Recent
+	drafts drafts
 
 	landedMu sync.Mutex
 	// landed is the history of trunk, as far as HasLanded has had to read it.

@@ -51,11 +51,17 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 	} else if err != nil {
 		return wire.Pushed{}, err
 	}
+	others := g.companyOf(p.Caller.Session, op.Facts.Needs())
+	if op.Clashes, err = g.pushClashes(others, op, objects); err != nil {
+		return wire.Pushed{}, err
+	}
 	request := ledger.Request{By: p.Caller.Actor(p.Proof), Op: op, ForgetIfDenied: true, Followed: true}
 	if p.DryRun {
 		reportBase(p, op.Facts, trunk)
 		reportCallers(p, op.Facts)
-		return g.dryRun(p.Caller, request, op, objects, trunk)
+		pushed, err := g.dryRun(p.Caller, request, op, objects, trunk)
+		pushed.Message += g.introduce(p.Caller, others)
+		return pushed, err
 	}
 	content := oplog.NewPayload(vault.EncodeObjects(objects.Objects()))
 	op.Content = content.Digest()
@@ -71,6 +77,8 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 		return wire.Pushed{}, err
 	}
 	pushed := wire.Pushed{Change: oplog.ChangeAt(receipt.Head), Base: shownBase(&op.Facts)}
+	pushed.Message = g.introduce(p.Caller, others)
+	g.drafts.forget(p.Caller.Session)
 	reportBase(p, op.Facts, trunk)
 	reportCallers(p, op.Facts)
 	if receipt.Decision.Verdict == oplog.Escalate {

@@ -22,6 +22,14 @@ func (g *Gate) Quote(c Caller, speaker oplog.SessionID, ref oplog.Private) strin
 	return text.Line(fmt.Sprintf("%.*s", maxQuote, g.Ledger.Text(ref)))
 }
 
+// quoteTask is Quote for the task of the session speaker.
+func (g *Gate) quoteTask(c Caller, speaker oplog.SessionID, task string) string {
+	if !g.MayHear(c, speaker) {
+		return withheld
+	}
+	return text.Line(task)
+}
+
 // MayHear reports whether c can read what speaker wrote without taint travelling.
 // A session that has been forgotten may have been tainted.
 func (g *Gate) MayHear(c Caller, speaker oplog.SessionID) bool {

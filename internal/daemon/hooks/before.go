@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lonca.dev/lonca/internal/base/rescue"
+	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/hooks/toolcall"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
@@ -38,13 +39,22 @@ func (h *hookCall) before() error {
 		Taint:   found.Taint,
 		Secrets: h.findSecrets(found.Sent),
 	}
-	plans, err := h.planEdits(found.Edits)
+	plans, contested, err := h.planEdits(found.Edits)
 	if err != nil {
 		return err
 	}
+	var drafts []gate.Draft
 	for _, plan := range plans {
 		found.Edited = append(found.Edited, plan.file)
 		op.Leases = append(op.Leases, plan.needs...)
+		if plan.before != nil || plan.after != nil {
+			drafts = append(drafts, gate.Draft{File: plan.file, Before: plan.before, After: plan.after})
+		}
+	}
+	if contested {
+		if op.Clashes, err = h.gate.DraftClashes(h.caller.Session, op.Leases, drafts); err != nil {
+			return err
+		}
 	}
 	if found.Command != "" {
 		found.Command = string(h.gate.Scanner().Mask([]byte(found.Command)))
@@ -61,8 +71,9 @@ func (h *hookCall) before() error {
 	if call.Kind == settings.ToolShell || call.Kind == settings.ToolMCP || call.Kind == settings.ToolUnknown {
 		h.session.begin(call.ID, toolcall.FileTime(), found.Pushes)
 	}
-	for _, plan := range plans {
-		h.prepare(plan.file.Raw(), plan.after)
+	for _, draft := range drafts {
+		h.gate.NoteDraft(h.caller.Session, draft)
+		h.prepare(draft.File.Raw(), draft.After)
 	}
 	return nil
 }
@@ -85,15 +96,15 @@ func (h *hookCall) findSecrets(sent []toolcall.Text) (found []oplog.Secret) {
 	return found[:min(len(found), most)]
 }
 
-// editPlan is what an edit needs, and what it leaves if that is known.
+// editPlan is what an edit needs, and what it finds and leaves if that is known.
 type editPlan struct {
-	file  oplog.Path
-	needs []oplog.Symbol
-	after []byte
+	file          oplog.Path
+	needs         []oplog.Symbol
+	before, after []byte
 }
 
-// planEdits returns a plan for each edit to a file that can be pushed.
-func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, error) {
+// planEdits returns a plan for each edit to a file that can be pushed, and whether any may be refused.
+func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, bool, error) {
 	var plans []editPlan
 	for _, edit := range edits {
 		plan := editPlan{file: edit.File}
@@ -103,9 +114,10 @@ func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, error) {
 		} else if after, fits := edit.Apply(edit.Before); fits && (after != nil || edit.Before != nil) {
 			needs, err := toolcall.Needs(h.gate.Outlines, edit.File, edit.Before, after)
 			if err != nil {
-				return nil, err
+				return nil, false, err
 			}
 			plan.needs = needs
+			plan.before = edit.Before
 			plan.after = after
 		}
 		plans = append(plans, plan)
@@ -113,10 +125,11 @@ func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, error) {
 	// Asking Git costs more than all the rest, so it is asked only about files that would be refused.
 	contested := h.contested(plans)
 	if contested == nil {
-		return plans, nil
+		return plans, false, nil
 	}
 	ignored, err := h.probe(wire.Probe{Ignored: contested})
-	return slices.DeleteFunc(plans, func(plan editPlan) bool { return slices.Contains(ignored.Paths, plan.file) }), err
+	plans = slices.DeleteFunc(plans, func(plan editPlan) bool { return slices.Contains(ignored.Paths, plan.file) })
+	return plans, true, err
 }
 
 // contested returns the files that are out of the session's scope, or in which another session holds what is needed.

@@ -67,6 +67,7 @@ func (q *quotations) leases(s *policy.State, leases []*lease.Lease) []wire.Lease
 			Session:  l.Session,
 			Agent:    s.Sessions[l.Session].Agent,
 			Mode:     string(l.Mode),
+			Loose:    l.Loose,
 			Reserved: l.Reserved,
 			Change:   l.Change,
 		}

@@ -117,8 +117,10 @@ func (svc *Service) Availability(c gate.Caller, symbols []oplog.Symbol) ([]wire.
 	for some := range slices.Chunk(symbols, perTurn) {
 		held := make([]bool, len(some))
 		obstacles := make([][]oplog.Note, len(some))
+		company := make([][]oplog.Note, len(some))
 		err := svc.viewSession(c, func(s *policy.State, session *policy.Session) {
 			for i, symbol := range some {
+				company[i] = s.Introduce(s.Company(session.ID, some[i:i+1]))
 				held[i], obstacles[i] = s.Availability(session, symbol, now)
 			}
 		})
@@ -126,7 +128,7 @@ func (svc *Service) Availability(c gate.Caller, symbols []oplog.Symbol) ([]wire.
 			return nil, fmt.Errorf("check leases: %w", err)
 		}
 		for i, symbol := range some {
-			one := wire.Availability{Symbol: symbol, State: "free"}
+			one := wire.Availability{Symbol: symbol, State: "free", Company: svc.gate.RenderNotes(c, company[i])}
 			if len(obstacles[i]) > 0 {
 				one.State = obstacles[i][0].Reason.Code()
 				one.Obstacle = svc.gate.RenderNotes(c, obstacles[i])[0]
