@@ -85,11 +85,11 @@ func (con *Console) Caller() (*client.Client, error) {
 	if con.Door != nil {
 		return con.adopt(con.Door), nil
 	}
-	w, err := workspace.Find(".")
+	w, err := workspace.Around(".")
 	if err != nil {
 		return nil, err
 	}
-	if w == nil || w.Session == nil || con.Repo != "" && con.Repo != w.Session.Repo {
+	if w == nil || con.Repo != "" && con.Repo != w.Session.Repo {
 		return con.Person()
 	}
 	return con.adopt(client.ForSession(*w.Session)), nil

@@ -15,18 +15,7 @@ import (
 )
 
 // FindSession returns the nearest workspace around dir that has a session, or nil.
-func FindSession(dir string) (*workspace.Workspace, error) {
-	for {
-		w, err := workspace.Find(dir)
-		if err != nil || w == nil || w.Session != nil {
-			return w, err
-		}
-		dir = filepath.Dir(w.Root)
-		if dir == w.Root {
-			return nil, nil
-		}
-	}
-}
+func FindSession(dir string) (*workspace.Workspace, error) { return workspace.Around(dir) }
 
 // Bind is for hooks that allow everything outside a session's workspace. It
 // remembers, beyond the sandbox's reach, that the calling harness has been in

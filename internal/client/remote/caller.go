@@ -1,25 +1,21 @@
 package remote
 
 import (
+	"fmt"
 	"os"
 
 	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
 )
 
-// Dial returns a client for repo: the session of the Git directory or of the
-// environment if there is one, and otherwise the user as a person.
+// Dial returns a client for repo. Git that a session runs is that session, in whatever clone; any other is the user's.
 func Dial(repo string) (*client.Client, error) {
-	var session *workspace.Session
-	if token := os.Getenv(home.TokenVariable); token != "" {
-		session = &workspace.Session{Token: oplog.Token(token)}
-	} else if gitDir := os.Getenv("GIT_DIR"); gitDir != "" {
-		var err error
-		if session, err = workspace.ReadSession(gitDir); err != nil {
-			return nil, err
-		}
+	session, err := findSession()
+	if err != nil {
+		return nil, err
 	}
 	if session != nil {
 		session.Repo = repo
@@ -30,4 +26,24 @@ func Dial(repo string) (*client.Client, error) {
 		return nil, err
 	}
 	return client.ForPerson(h, repo)
+}
+
+// findSession returns the session of the environment, of the Git directory, or of whoever runs Git.
+func findSession() (*workspace.Session, error) {
+	if token := os.Getenv(home.TokenVariable); token != "" {
+		return &workspace.Session{Token: oplog.Token(token)}, nil
+	}
+	gitDir := os.Getenv("GIT_DIR")
+	if gitDir != "" {
+		if session, err := workspace.ReadSession(gitDir); session != nil || err != nil {
+			return session, err
+		}
+	}
+	w, err := workspace.OfCaller(gitDir, ".")
+	if w == nil || err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "lonca: this Git was run from the workspace %s, so it acts as that session\n",
+		text.Line(w.Root))
+	return w.Session, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lonca.dev/lonca/internal/daemon/hooks/shell"
+	"lonca.dev/lonca/internal/oplog"
 )
 
 // readGit tells Git against the lonca:: remote, which is ordinary work, from Git against any other.
@@ -31,6 +32,9 @@ func (x *examination) readGit(c shell.Command) {
 		"-b", "--branch", "-X", "-s", "-j", "-S", "-G", "--grep", "-e",
 		"--deepen", "--shallow-since", "--filter", "--strategy", "--strategy-option", "--jobs", "--origin", "-B")
 	x.Pushes = x.Pushes || verb == "push"
+	if verb == "push" {
+		x.readPush(c, args)
+	}
 	x.readGitWrites(c, verb, args, operands)
 	x.use(c, names, operands...)
 	switch verb {
@@ -62,6 +66,17 @@ func (x *examination) readGit(c shell.Command) {
 			x.reach("", taintNetwork)
 		}
 	}
+}
+
+// readPush notes a push that would go out as a person's: with their signature, or from a clone outside the workspace.
+func (x *examination) readPush(c shell.Command, args []shell.Word) {
+	if slices.ContainsFunc(args, func(w shell.Word) bool { return strings.HasPrefix(w.Text, "--sign") }) {
+		x.Reserved = cmp.Or(x.Reserved, "git push --signed")
+	}
+	if x.placeOf(c.Dir, false) == oplog.InScratch && !within(x.Root, c.Dir, false) {
+		x.Reserved = cmp.Or(x.Reserved, "git push from a clone outside the workspace")
+	}
+	x.use(c, worksIn, shell.Word{Text: "."})
 }
 
 // readGitWrites notes the working tree, the new directory or the user's configuration that a command changes.
