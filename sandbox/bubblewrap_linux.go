@@ -14,7 +14,7 @@ import (
 )
 
 var backends = []Backend{
-	{Name: "bubblewrap", command: bubblewrap, ownUsers: countsByNamespace},
+	{Name: "bubblewrap", command: bubblewrap, ownUsers: countsByNamespace, overlays: probeOverlays},
 	{Name: "landlock", command: landlocked},
 }
 
@@ -41,12 +41,22 @@ func bubblewrap(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 		return nil, err
 	}
 	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
-	args = slices.Concat(args, notRoot(), mounts(spec), []string{"--remount-ro", "/", "--chdir", spec.Dir, "--"})
+	placed, overlays, err := mountFlags(spec.Mounts)
+	if err != nil {
+		return nil, err
+	}
+	args = slices.Concat(args, notRoot(), mounts(spec), placed,
+		[]string{"--remount-ro", "/", "--chdir", spec.Dir, "--"})
 	// The variables go in as arguments, so that none of them, LD_PRELOAD say, acts on bwrap itself.
 	if spec.Env != nil {
 		args = slices.Concat(args, []string{"/usr/bin/env", "TMPDIR=/tmp"}, spec.Env)
 	}
 	cmd := exec.CommandContext(ctx, program, append(args, spec.Argv...)...)
+	if len(overlays) > 0 {
+		if cmd, err = afterMounting(ctx, overlays, append([]string{program}, cmd.Args[1:]...)); err != nil {
+			return nil, err
+		}
+	}
 	cmd.Env = []string{}
 	return cmd, nil
 }
@@ -74,6 +84,7 @@ func mounts(spec Spec) []string {
 	}
 	// Debian's and Fedora's PostgreSQL start only if they can make a socket there.
 	args = append(args, "--symlink", "/tmp", "/var/run/postgresql")
+	args = append(args, "--tmpfs", "/var/tmp", "--tmpfs", "/dev/shm")
 	// Nothing is mounted below a writable directory, where the command could have left a link in its place.
 	writable := outermost(spec.Writable)
 	readable := slices.DeleteFunc(spec.readableWithout(spec.Hidden), func(path string) bool {

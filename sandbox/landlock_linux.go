@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"runtime"
@@ -26,6 +27,9 @@ const (
 
 // minLandlockABI is the first that keeps files outside from being truncated.
 const minLandlockABI = 3
+
+// minNetworkABI is the first that can hold TCP to a port.
+const minNetworkABI = 4
 
 func checkLandlock() error {
 	if abi, err := landlocksys.LandlockGetABIVersion(); err != nil || abi < minLandlockABI {
@@ -56,6 +60,8 @@ func platformHelper() (exit int, handled bool, err error) {
 	case supervisorName:
 		exit, err = supervise(os.Args[1:])
 		return exit, true, err
+	case mounterName:
+		return 0, true, mountAndExec(os.Args[1], os.Args[2:])
 	case shimName:
 		return 0, true, confineAndExec(os.Args[1])
 	}
@@ -71,17 +77,26 @@ func confineAndExec(encoded string) error {
 	if err := os.Chdir(spec.Dir); err != nil {
 		return err
 	}
+	readable, writable := spec.mounted()
 	rules := []landlock.Rule{
-		landlock.RWDirs(append(spec.Writable, spec.Temp)...).WithRefer(),
+		landlock.RWDirs(slices.Concat(spec.Writable, writable, []string{spec.Temp})...).WithRefer(),
 		landlock.RWFiles("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom").IgnoreIfMissing(),
 		landlock.RODirs("/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup").IgnoreIfMissing(),
 	}
-	for _, path := range spec.Readable() {
+	for _, path := range append(spec.Readable(), readable...) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			rules = append(rules, landlock.RODirs(path))
 		} else {
 			rules = append(rules, landlock.ROFiles(path).IgnoreIfMissing())
 		}
+	}
+	// Landlock knows ports and not hosts. An outlet's is picked by chance, so that no tree can name it.
+	for _, o := range spec.Outlets {
+		address, err := netip.ParseAddrPort(o.Address)
+		if abi, _ := landlocksys.LandlockGetABIVersion(); err != nil || abi < minNetworkABI {
+			return errors.New("it takes Linux 6.7 or bubblewrap to let a sandbox download packages and nothing else")
+		}
+		rules = append(rules, landlock.ConnectTCP(address.Port()))
 	}
 	// The oldest kernel was checked before; later ones add scoping of signals and sockets.
 	if err := landlock.V6.BestEffort().Restrict(rules...); err != nil {
@@ -90,7 +105,7 @@ func confineAndExec(encoded string) error {
 	if err := dropCapabilities(); err != nil {
 		return err
 	}
-	if err := filterSystemCalls(); err != nil {
+	if err := filterSystemCalls(len(spec.Outlets) > 0); err != nil {
 		return err
 	}
 	return syscall.Exec(spec.Argv[0], spec.Argv, slices.Concat([]string{"TMPDIR=" + spec.Temp}, spec.Env))

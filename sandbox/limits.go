@@ -95,7 +95,8 @@ func (b *Backend) bound(ctx context.Context, spec Spec) *bounds {
 		const block = 512
 		s.note("disk=rlimit+watch")
 		s.prelude += fmt.Sprintf("ulimit -f %d && ", lowered(unix.RLIMIT_FSIZE, l.DiskMiB*mib)/block)
-		go diskGauge(outermost(resolve(append([]string{spec.Temp}, spec.Writable...)))).watch(s.ctx,
+		_, mounted := spec.mounted()
+		go diskGauge(outermost(resolve(slices.Concat([]string{spec.Temp}, spec.Writable, mounted)))).watch(s.ctx,
 			l.DiskMiB*mib, func() { s.cancel(errDisk) })
 	}
 	return s

@@ -33,9 +33,10 @@ type Spec struct {
 	// Without one, a back end that can gives it a fresh one in memory.
 	Temp   string
 	Limits Limits
-	// Outlets are the only ways out. They are for Attach.
+	// Outlets are the only ways out.
 	Outlets []Outlet
-	// Inlets are the only ways in, also for Attach. The caller closes their listeners.
+	Mounts  []Mount
+	// Inlets are the only ways in, for Attach. The caller closes their listeners.
 	Inlets []Inlet
 	// Pins are for a back end that has mounts, and are made in order. The caller vouches that no link leads to them.
 	Pins []Pin
@@ -74,6 +75,8 @@ type Backend struct {
 	command func(ctx context.Context, spec Spec) (*exec.Cmd, error)
 	// ownUsers is whether the kernel counts the command's processes apart from the user's others.
 	ownUsers func() bool
+	// overlays is HasOverlays, and is nil in a back end without mounts.
+	overlays func(dir string) bool
 }
 
 // Detect returns the strongest back end that works here, found by running a
@@ -106,6 +109,18 @@ func Detect(ctx context.Context) (*Backend, error) {
 // Run runs spec until it ends or ctx does. An error is the machine's fault or
 // ctx's, and never the command's.
 func (b *Backend) Run(ctx context.Context, spec Spec, output io.Writer) (Outcome, error) {
+	if len(spec.Outlets) > 0 && b.HasMounts() {
+		return b.runEntered(ctx, spec, output)
+	}
+	stop, err := listenOutside(spec.Outlets)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer stop()
+	return b.run(ctx, spec, output)
+}
+
+func (b *Backend) run(ctx context.Context, spec Spec, output io.Writer) (Outcome, error) {
 	// A byte on this pipe tells a sandbox that did not start from a command that failed.
 	started, signal, err := os.Pipe()
 	if err != nil {

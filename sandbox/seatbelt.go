@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 )
 
@@ -30,9 +31,10 @@ func (s Spec) Profile(mode Mode) string {
 		return p.String()
 	}
 	p.WriteString(closedProfile)
-	rule("allow file-read* process-exec", "subpath %s", resolve(s.Readable()))
+	readable, writable := s.mounted()
+	rule("allow file-read* process-exec", "subpath %s", resolve(append(s.Readable(), readable...)))
 	rule("allow file-read* file-write* process-exec", "subpath %s",
-		resolve(outermost(append([]string{s.Temp}, s.Writable...))))
+		resolve(outermost(slices.Concat([]string{s.Temp}, s.Writable, writable))))
 	rule("deny file-write*", "regex %s", s.Frozen)
 	for _, inlet := range s.Inlets {
 		rule("allow network-bind network-inbound", "local tcp %s", []string{fmt.Sprint("localhost:", inlet.Port)})

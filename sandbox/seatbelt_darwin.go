@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -66,6 +67,9 @@ func remedy() string { return "run Lonca outside any other sandbox, since Seatbe
 func agentRemedy(Mode) string { return remedy() }
 
 func platformHelper() (exit int, handled bool, err error) { return 0, false, nil }
+
+// fromThisUser cannot tell: macOS does not say whose a TCP connection is.
+func fromThisUser(net.Conn) bool { return true }
 
 // The entry process is this one's child, so its number is known.
 

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// filterSystemCalls closes what Landlock leaves open: every kind of socket,
-// and the ways to other processes and to the kernel's shared state.
-func filterSystemCalls() error {
+// filterSystemCalls closes what Landlock leaves open: every kind of socket but, if tcp
+// is set, that one, and the ways to other processes and to the kernel's shared state.
+func filterSystemCalls(tcp bool) error {
 	arch, known := map[string]uint32{
 		"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64,
 	}[runtime.GOARCH]
@@ -21,7 +21,7 @@ func filterSystemCalls() error {
 		return fmt.Errorf("give up new privileges: %w", err)
 	}
 	// It holds for this thread, which is the one that becomes the command.
-	code := filter(arch)
+	code := filter(arch, tcp)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0,
 		uintptr(unsafe.Pointer(&program))); errno != 0 {
@@ -31,9 +31,9 @@ func filterSystemCalls() error {
 }
 
 // filter returns the program, in classic BPF, for a little-endian architecture.
-func filter(arch uint32) []unix.SockFilter {
+func filter(arch uint32, tcp bool) []unix.SockFilter {
 	// The offsets in struct seccomp_data, and the bit that marks a call of the x32 interface.
-	const numberAt, archAt, secondArgumentAt, x32 = 0, 4, 24, 1 << 30
+	const numberAt, archAt, firstArgumentAt, secondArgumentAt, thirdArgumentAt, x32 = 0, 4, 16, 24, 32, 1 << 30
 	load := func(offset uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 	}
@@ -50,6 +50,17 @@ func filter(arch uint32) []unix.SockFilter {
 	// Another interface has other numbers, so none of its calls passes.
 	code := []unix.SockFilter{
 		load(archAt), unless(unix.BPF_JEQ, arch), deny, load(numberAt), when(unix.BPF_JGE, x32), deny,
+	}
+	if tcp {
+		const typeMask = 0xf
+		onlyTCP := []unix.SockFilter{
+			load(firstArgumentAt), unless(unix.BPF_JEQ, unix.AF_INET), deny,
+			load(secondArgumentAt), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask},
+			unless(unix.BPF_JEQ, unix.SOCK_STREAM), deny,
+			load(thirdArgumentAt), when(unix.BPF_JGT, unix.IPPROTO_TCP), deny, allow,
+		}
+		other := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_SOCKET, Jf: uint8(len(onlyTCP))}
+		code = append(append(code, other), onlyTCP...)
 	}
 	for _, call := range []uint32{
 		unix.SYS_SOCKET, unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_PTRACE,
