@@ -18,6 +18,10 @@ type CheckResult struct {
 	Run  oplog.Run
 	// Alone means that the tree held one change besides trunk.
 	Alone bool
+	// Excused marks a run from while its change waited. The reviewer may since have put right what it failed of.
+	Excused bool `json:",omitempty"`
+	// Conditions is the digest of the settings that it ran under.
+	Conditions oplog.Digest `json:",omitzero"`
 }
 
 func resultOf(e *oplog.Entry, op *oplog.Check, run oplog.Run) CheckResult {
@@ -48,11 +52,49 @@ func (s *State) ChecksFor(changes ...*Change) []settings.Check {
 	return s.Policy.Settings.Verification.For(files)
 }
 
-// Passed reports whether check is known to have passed on tree.
+// Passed reports whether check is known to have passed on tree, under today's settings.
 func (s *State) Passed(tree object.ID, check settings.Check) bool {
 	return slices.ContainsFunc(s.CheckResults, func(e CheckResult) bool {
-		return e.Tree == tree && e.Run.Command == check.Run && e.Run.Passed()
+		return e.passes(tree, check) && s.Current(e)
 	})
+}
+
+func (e CheckResult) passes(tree object.ID, check settings.Check) bool {
+	return e.Tree == tree && e.Run.Command == check.Run && e.Run.Passed()
+}
+
+// Current reports whether a result came about under today's settings.
+func (s *State) Current(e CheckResult) bool {
+	return e.Conditions == s.Policy.Settings.Verification.Conditions()
+}
+
+// excuse keeps the runs of a preview from being held against the change that has been approved.
+func (s *State) excuse(preview CheckResult) {
+	for i, e := range s.CheckResults {
+		s.CheckResults[i].Excused = e.Excused || e.Seq == preview.Seq
+	}
+}
+
+// passed is Passed for a landing. In format 1, a run counted under any settings.
+func (j *judgement) passed(tree object.ID, check settings.Check) bool {
+	if j.entry.Format < 2 {
+		return slices.ContainsFunc(j.CheckResults, func(e CheckResult) bool { return e.passes(tree, check) })
+	}
+	return j.Passed(tree, check)
+}
+
+// judgeCoverage holds a session's change for a person if no test would show that it is broken.
+func (j *judgement) judgeCoverage(c *Change) {
+	v := j.Policy.Settings.Verification
+	if v.Untested != settings.Escalate {
+		return
+	}
+	for _, file := range c.Facts.Paths() {
+		if !v.Covers(file.Raw()) {
+			j.escalate("no_test", "", 1).sayf("no test covers %s, so a person reviews it (verification.untested)", file)
+			return
+		}
+	}
 }
 
 // passing returns the latest run that tree passed, if there is one.
@@ -83,13 +125,17 @@ func (j *judgement) check(op *oplog.Check) {
 }
 
 func (s *State) check(e *oplog.Entry, op *oplog.Check) {
+	conditions := s.Policy.Settings.Verification.Conditions()
 	for _, run := range op.Runs {
-		s.CheckResults = keepLast(append(s.CheckResults, resultOf(e, op, run)), maxCheckResults)
+		result := resultOf(e, op, run)
+		result.Conditions = conditions
+		s.CheckResults = keepLast(append(s.CheckResults, result), maxCheckResults)
 	}
 	s.chargeChecks(op)
 	for _, id := range op.Changes {
 		if c := s.Changes[id]; c != nil {
 			s.advance(c, e)
+			c.Tested.Conditions = conditions
 		}
 	}
 }
@@ -119,7 +165,7 @@ func (j *judgement) land(op *oplog.Land) {
 	}
 	tree := op.Changes[len(op.Changes)-1].Tree
 	for _, check := range j.ChecksFor(changes...) {
-		if !j.Passed(tree, check) {
+		if !j.passed(tree, check) {
 			j.deny("untested", check.Name).sayf("there is no evidence that tree %s passed %s", tree.Short(), check.Name)
 		}
 	}

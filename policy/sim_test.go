@@ -36,7 +36,7 @@ func newSim(tb testing.TB, changed ...string) *sim {
 	s.key = s.newKey()
 	var err error
 	files := oplog.PolicyFiles{Settings: settings.Default(), Rules: settings.DefaultRules()}
-	for _, setting := range changed {
+	for _, setting := range append([]string{"verification.untested=allow"}, changed...) {
 		key, value, _ := strings.Cut(setting, "=")
 		files.Settings, err = settings.Set(files.Settings, key, value)
 		s.check(err)

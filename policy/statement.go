@@ -106,6 +106,7 @@ func (j *judgement) checkClaim(op *oplog.Propose) {
 
 // judgeFacts escalates what a session's change does that a person should see.
 func (j *judgement) judgeFacts(c *Change) {
+	j.judgeCoverage(c)
 	for _, file := range c.Facts.Files {
 		for _, s := range file.Symbols {
 			if s.Test != "" {

@@ -58,7 +58,7 @@ func New(tb testing.TB, cfg repo.Config, files map[string]string, pairs ...strin
 	genesis := oplog.Genesis{Name: Name, Branch: "main", Key: g.key.Public}
 	genesis.Policy = oplog.PolicyFiles{Settings: settings.Default(), Rules: settings.DefaultRules()}
 	genesis.Policy.Settings = g.edit(genesis.Policy.Settings, "observation.unobserved", "allow",
-		"sessions.ops_per_minute", "100000000")
+		"sessions.ops_per_minute", "100000000", "verification.untested", "allow")
 	_, err = provision.Stage(tb.Context(), cfg, Name, wire.StageParams{Branch: "main"}, nil, nil)
 	g.Check(err)
 	proof, err := client.Prove(tb.Context(), g.key, wire.Repo{}, &genesis)

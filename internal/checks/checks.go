@@ -19,6 +19,9 @@ type Job struct {
 	Started func(name string)
 }
 
+// SetupName names the run that stands for an environment that could not be made.
+const SetupName = "setup"
+
 // Run is one attempt at one check. Its Output digest is left for the caller.
 type Run struct {
 	oplog.Run

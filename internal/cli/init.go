@@ -47,7 +47,8 @@ func (a *app) initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Import, "import", "", "a Git repository's `directory or URL`")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "the branch that becomes trunk (default: the current one, or main)")
 	cmd.Flags().StringVar(&o.Person, "name", "", "your name in the log (default: your user name)")
-	cmd.Flags().BoolVar(&o.SkipChecks, "no-checks", false, "do not try the project's build and tests")
+	cmd.Flags().BoolVar(&o.SkipChecks, "no-checks", false,
+		"do not try the project's build and tests, and let changes land untested")
 	cmd.Flags().BoolVar(&o.SkipDownload, "no-download", false,
 		"try them without first downloading the project's dependencies")
 	return cmd
@@ -79,7 +80,8 @@ func (a *app) printNewRepo(repo setup.Repo) {
 		a.Printf("%s is on as you set it, and was not tried", name)
 	}
 	if !tried("test") && !slices.Contains(repo.Checks, "test") {
-		a.Printf("no tests were tried, so changes land untested; turn them on with")
+		a.Printf("no tests were tried, so sessions' changes wait for you unless verification.untested allows them; " +
+			"turn them on with")
 		a.Printf("  lonca policy set --repo %s verification.test=COMMAND", repo.Name)
 	}
 	a.Printf("to get what lands: git clone lonca::%s, or git pull lonca::%s %s",

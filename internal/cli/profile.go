@@ -20,6 +20,9 @@ func (a *app) trustFlags(cmd *cobra.Command, o *setup.RepoOptions) func(home.Hom
 	keyFlags(cmd, &choice)
 	return func(h home.Home) (err error) {
 		o.Policy = oplog.PolicyFiles{Settings: settings.Default(), Rules: settings.DefaultRules()}
+		if o.SkipChecks {
+			assignments = append([]string{"verification.untested=allow"}, assignments...)
+		}
 		if err := edit.apply(&o.Policy, assignments); err != nil || choice == (identity.Choice{}) {
 			return err
 		}

@@ -20,6 +20,9 @@ func Set(text, key, value string) (string, error) {
 	if isAssignment("k = " + value) {
 		spellings = []string{value, Literal(value)}
 	}
+	if key == "verification.setup" && !strings.HasPrefix(value, "[") { // one command needs no brackets
+		spellings = []string{Literal(slices.DeleteFunc([]string{value}, func(s string) bool { return s == "" }))}
+	}
 	var first error
 	for _, spelling := range spellings {
 		edited := assign(text, assignment{key: key, value: spelling})

@@ -1,28 +1,40 @@
 package settings
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
 	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/oplog"
 )
 
 // Verification says what a tree must pass to become trunk.
 type Verification struct {
-	Build   string   `toml:"build"`
-	Test    string   `toml:"test"`
-	Checks  []Check  `toml:"checks"`
-	Timeout Duration `toml:"timeout"`
+	// Setup are the commands that make the environment, which checks and boxes share.
+	Setup []string `toml:"setup"`
+	// Registries are the URLs under which Setup may download, besides those of the person's package clients.
+	Registries []string `toml:"registries"`
+	Build      string   `toml:"build"`
+	Test       string   `toml:"test"`
+	Checks     []Check  `toml:"checks"`
+	Timeout    Duration `toml:"timeout"`
 	// Retries is how often a failed check is run again before it counts.
 	Retries int `toml:"retries"`
 	// Skip are paths whose changes need neither Build nor Test.
 	Skip glob.List `toml:"skip"`
+	// Untested is what becomes of a session's change that no test covers. Unset, it is allowed.
+	Untested Treatment `toml:"untested"`
+	// UntestedPaths are those that no test covers, whichever run.
+	UntestedPaths glob.List `toml:"untested_paths"`
 	// ReadOnly are further directories of the machine that checks may read.
 	ReadOnly []string `toml:"read_only"`
 	// Links are dependency directories, as "node_modules=~/app/node_modules",
-	// that appear read-only in the tree under test.
+	// that appear in the tree under test.
 	Links []string `toml:"links"`
 	// Env are further variables, as "NAME=value".
 	Env []string `toml:"env"`
@@ -48,6 +60,22 @@ func (v Verification) For(files []string) []Check {
 	})
 }
 
+// Covers reports whether a change to file is tested, or needs no test.
+func (v Verification) Covers(file string) bool {
+	if v.Skip.Match(file) {
+		return true
+	}
+	runsFor := func(c Check) bool { return len(c.Paths) == 0 || c.Paths.Match(file) }
+	return !v.UntestedPaths.Match(file) && (v.Test != "" || slices.ContainsFunc(v.Checks, runsFor))
+}
+
+// Conditions returns the digest of all but a check's own command that can change its result. It is
+// logged, so a setting that joins these must leave the digest as it was while that setting is absent.
+func (v Verification) Conditions() oplog.Digest {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %d %d %d %d", v.Setup, v.Registries, v.ReadOnly, v.Links,
+		v.Env, v.Timeout.Milliseconds(), v.MemoryMiB, v.DiskMiB, v.Processes))
+}
+
 // Names returns the names of all the checks that are turned on.
 func (v Verification) Names() []string {
 	var names []string
@@ -64,6 +92,15 @@ func (v Verification) validate() error {
 	errs := []error{
 		positive("verification.timeout", v.Timeout.Duration), patterns("verification.skip", v.Skip),
 		v.Limits.validate("verification"), directories("verification.read_only", v.ReadOnly),
+		oneOf("verification.untested", cmp.Or(v.Untested, Allow), Escalate, Allow),
+		patterns("verification.untested_paths", v.UntestedPaths),
+	}
+	for _, registry := range v.Registries {
+		u, err := url.Parse(registry)
+		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
+			errs = append(errs,
+				errors.New("verification.registries: write each as https://HOST/PATH, with no password"))
+		}
 	}
 	if v.Retries < 0 || v.Retries > maxRetries {
 		errs = append(errs, fmt.Errorf("verification.retries must be from 0 to %d", maxRetries))

@@ -51,7 +51,7 @@ func (q *Queue) takeView() (view, error) {
 			}
 		}
 		for _, c := range q.inTurn(s.OpenChanges(oplog.Waiting)) {
-			if c.Tested.Seq == 0 && len(s.ChecksFor(c)) > 0 {
+			if needsPreview(s, c) {
 				v.untested = append(v.untested, Copy(s, c))
 			}
 		}
@@ -170,12 +170,17 @@ func (q *Queue) knownResults(c chain) (passed, failed int) {
 			newest = max(newest, c.links[n-1].change.Seq)
 			if len(outstanding(s, c.links[:n])) == 0 {
 				passed = n
-			} else if _, ok := s.Failure(c.links[n-1].tree, newest); ok && failed == 0 {
+			} else if failed == 0 && knownToFail(s, c.links[n-1].tree, newest) {
 				failed = n
 			}
 		}
 	})
 	return passed, failed
+}
+
+func knownToFail(s *policy.State, tree object.ID, since oplog.Seq) bool {
+	run, failed := s.Failure(tree, since)
+	return failed && s.Current(run) && !run.Excused
 }
 
 // outstanding returns the checks that the last link's tree has yet to pass.

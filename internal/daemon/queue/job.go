@@ -37,8 +37,10 @@ type job struct {
 	trunk    object.ID
 	tree     object.ID
 	settings *settings.Settings
-	started  time.Time
-	check    atomic.Pointer[string]
+	// waited is whether it began as a preview.
+	waited  bool
+	started time.Time
+	check   atomic.Pointer[string]
 
 	cancel    context.CancelFunc
 	cancelled bool
@@ -50,6 +52,22 @@ type job struct {
 func (j *job) stop() {
 	j.cancelled = true
 	j.cancel()
+}
+
+// outdated reports whether, since j began, the settings have changed or a change that it failed has been approved.
+func (j *job) outdated(s *policy.State) bool {
+	first := s.Changes[j.changes[0]]
+	return j.settings.Verification.Conditions() != s.Policy.Settings.Verification.Conditions() ||
+		!j.result.Passed() && j.waited && first != nil && first.Status == oplog.Queued
+}
+
+// needsPreview reports whether a waiting change has checks, and no result of them under today's settings.
+func needsPreview(s *policy.State, c *policy.Change) bool {
+	wanted := s.ChecksFor(c)
+	ran := func(check settings.Check) bool {
+		return check.Run == c.Tested.Run.Command || c.Tested.Run.Name == checks.SetupName
+	}
+	return len(wanted) > 0 && (!s.Current(c.Tested) || !slices.ContainsFunc(wanted, ran))
 }
 
 func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects object.Reader, r role) {
@@ -69,7 +87,8 @@ func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects o
 		Started: func(name string) { j.check.Store(&name) },
 	}
 	q.ledger.Peek(func(s *policy.State) {
-		// A trial must leave its change a result, even if another change's run has passed on the same tree.
+		j.waited = j.first.change.Status == oplog.Waiting
+		// A preview must leave its change a result, even if another change's run has passed on the same tree.
 		work.Checks = outstanding(s, links)
 		if len(work.Checks) == 0 {
 			work.Checks = s.ChecksFor(&j.first.change.Change)
@@ -129,6 +148,12 @@ func (q *Queue) finish(j *job) {
 func (q *Queue) record(j *job) error {
 	op := &oplog.Check{Tree: j.tree, Changes: j.changes}
 	request := ledger.Request{Op: op, Followed: j.role == landing}
+	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+		if j.outdated(s) {
+			return errStale
+		}
+		return nil
+	}
 	for _, run := range j.result.Runs {
 		output := oplog.NewPayload(run.Text)
 		run.Output = output.Digest()
