@@ -1,8 +1,8 @@
 package policy
 
 import (
+	"path"
 	"slices"
-	"strings"
 
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -15,6 +15,7 @@ type Box struct {
 	// Used is whether the session has asked for anything.
 	Used bool `json:",omitempty"`
 	// Outside are the files and directories of its workspace that were written while no box was open.
+	// Since format 2 they are veiled.
 	Outside []oplog.Path `json:",omitempty"`
 	// Hosts are those of the models of the harnesses that it has been run with.
 	Hosts []string `json:",omitempty"`
@@ -29,14 +30,30 @@ func (b *Box) note(e *oplog.Entry) {
 
 // vouch returns how the session stands toward facts, given what was written outside its box.
 func (b *Box) vouch(seen Observed, facts *oplog.Facts) Observed {
-	if len(b.Outside) > 0 && slices.ContainsFunc(slices.Concat(facts.Paths(), facts.Passing), b.isOutside) {
+	if len(b.Outside) > 0 && b.holdsOutside(slices.Concat(facts.Paths(), facts.Passing)) {
 		seen.Level = Unobserved
 	}
 	return seen
 }
 
-func (b *Box) isOutside(path oplog.Path) bool {
-	return slices.ContainsFunc(b.Outside, func(outside oplog.Path) bool {
-		return outside == "." || path == outside || strings.HasPrefix(string(path), string(outside)+"/")
-	})
+// holdsOutside reports whether one of files, or a directory above it, was written outside the box.
+func (b *Box) holdsOutside(files []oplog.Path) bool {
+	outside := make(map[oplog.Path]bool)
+	var salts []oplog.SessionID
+	for _, p := range b.Outside {
+		outside[p] = true
+		if salt, veiled := p.Salt(); veiled && !slices.Contains(salts, salt) {
+			salts = append(salts, salt)
+		}
+	}
+	seen := make(map[oplog.Path]bool)
+	for _, p := range files {
+		for ; !seen[p]; p = oplog.Path(path.Dir(string(p))) {
+			seen[p] = true
+			if outside[p] || slices.ContainsFunc(salts, func(s oplog.SessionID) bool { return outside[p.Veiled(s)] }) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -15,7 +15,7 @@ type RunSession struct {
 	Confined bool `json:"confined,omitempty"`
 	// Hosts are those of the harness's own model. Reaching them does not taint.
 	Hosts []string `json:"hosts,omitempty"`
-	// Outside are the files and directories that were written while no box was open.
+	// Outside are the files and directories that were written while no box was open, each [Path.Veiled].
 	Outside []Path `json:"outside,omitempty"`
 	// Unwatched taints the session: its harness is started so that it can take in text that no hook sees.
 	Unwatched bool `json:"unwatched,omitempty"`

@@ -216,6 +216,9 @@ func (b *Box) record(ctx context.Context, stamp string, note func(format string,
 	}
 	if len(op.Outside) > 0 {
 		note("written outside the box, so a change there counts as unobserved: %s", text.List(op.Outside))
+		for i, path := range op.Outside {
+			op.Outside[i] = path.Veiled(b.Session)
+		}
 	}
 	if arg := b.unwatchedArg(); arg != "" {
 		note("with %s, %s can take in text that no hook sees, so the session is tainted", arg, b.Plan.Harness)

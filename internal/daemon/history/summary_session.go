@@ -27,7 +27,7 @@ func (r Record) sessionSummary(read reader) string {
 	case *oplog.RevokeSession:
 		return "revoke " + sessions
 	case *oplog.RunSession:
-		return "run " + sessions + after(", after writes outside its box to ", text.List(op.Outside))
+		return "run " + sessions + writtenOutside(op)
 	case *oplog.AdmitHosts:
 		return fmt.Sprintf("let %s reach %s", sessions, text.List(op.Hosts))
 	case *oplog.LockSession:
@@ -98,4 +98,11 @@ func (r Record) toolSummary(read reader) string {
 		return "stop"
 	}
 	return ""
+}
+
+func writtenOutside(op *oplog.RunSession) string {
+	if len(op.Outside) == 0 {
+		return ""
+	}
+	return ", after writes outside its box to " + text.Count(len(op.Outside), "path")
 }

@@ -17,10 +17,9 @@ func (h *hookCall) after() (wire.HookAnswer, error) {
 		return wire.HookAnswer{}, err
 	}
 	h.prepare(found.Viewed.Name, found.Viewed.Data)
-	op := &oplog.ToolDone{Taint: found.Taint}
-	for _, edit := range found.Edits {
-		op.Wrote = append(op.Wrote, edit.File)
-	}
+	op := &oplog.ToolDone{Taint: found.Taint, Wrote: filesOf(found.Edits)}
+	ignored := h.ignored(h.unpublished(op.Wrote))
+	op.Wrote = slices.DeleteFunc(op.Wrote, func(file oplog.Path) bool { return slices.Contains(ignored, file) })
 	if since := h.session.end(h.event.Call.ID); since != 0 {
 		result, err := h.probe(wire.Probe{Since: since, Dir: h.event.Dir})
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"lonca.dev/lonca/internal/daemon/hooks/toolcall"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/lease"
 	"lonca.dev/lonca/policy/settings"
@@ -86,9 +85,10 @@ func (h *hookCall) findSecrets(sent []toolcall.Text) (found []oplog.Secret) {
 	scanner := h.gate.Scanner()
 	for _, t := range sent {
 		for _, secret := range scanner.Scan("", t.Data) {
-			// The evidence is public, and a path outside the repository is not.
-			if t.Name != "" && t.Name[0] != '/' {
-				secret.Path = oplog.PathOf(t.Name)
+			// The evidence is public, and a path outside the repository, or one that Git ignores, is not.
+			file := oplog.PathOf(t.Name)
+			if t.Name != "" && t.Name[0] != '/' && len(h.ignored([]oplog.Path{file})) == 0 {
+				secret.Path = file
 			}
 			found = append(found, secret)
 		}
@@ -122,14 +122,18 @@ func (h *hookCall) planEdits(edits []toolcall.FileEdit) ([]editPlan, bool, error
 		}
 		plans = append(plans, plan)
 	}
-	// Asking Git costs more than all the rest, so it is asked only about files that would be refused.
+	// Asking Git costs more than all the rest, so it is asked only about files that are new, or would be refused.
 	contested := h.contested(plans)
-	if contested == nil {
-		return plans, false, nil
+	ignored := h.ignored(slices.Concat(contested, h.unpublished(filesOf(edits))))
+	plans = slices.DeleteFunc(plans, func(plan editPlan) bool { return slices.Contains(ignored, plan.file) })
+	return plans, contested != nil, nil
+}
+
+func filesOf(edits []toolcall.FileEdit) (files []oplog.Path) {
+	for _, edit := range edits {
+		files = append(files, edit.File)
 	}
-	ignored, err := h.probe(wire.Probe{Ignored: contested})
-	plans = slices.DeleteFunc(plans, func(plan editPlan) bool { return slices.Contains(ignored.Paths, plan.file) })
-	return plans, true, err
+	return files
 }
 
 // contested returns the files that are out of the session's scope, or in which another session holds what is needed.

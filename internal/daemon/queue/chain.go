@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"lonca.dev/lonca/internal/daemon/quarantine"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
@@ -148,8 +149,11 @@ func (q *Queue) merge(objects *object.Overlay, change Change, onto object.ID) (*
 	if err == nil {
 		c.tree, err = proposal.Rebase(objects, q.outliner, trees, &c.record)
 	}
+	if err == nil && c.tree != trees.Pushed {
+		err = quarantine.CheckMerged(objects, onto, c.tree)
+	}
 	if _, conflict := errors.AsType[*proposal.ConflictError](err); conflict || errors.Is(err, object.ErrTooLarge) ||
-		errors.Is(err, object.ErrMissing) {
+		errors.Is(err, object.ErrMissing) || errors.Is(err, quarantine.ErrUnfit) {
 		c.flaw = err
 		err = nil
 	}

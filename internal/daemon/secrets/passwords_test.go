@@ -63,6 +63,7 @@ func TestNamesAndExamplesAreNoSecrets(t *testing.T) {
 		{"a.ts", "accessKey: '%s',\n"}:                    "Mod-Shift-Digit1",
 		{"a.c", `"Sec-WebSocket-Key: %s\r\n"`}:            fake(1, "", alphanumeric, 22),
 		{"README.md", "https://user:%s@example.com\n"}:    "password",
+		{"a.sh", "http://me:%s@proxy.invalid\n"}:          "pass%40the-proxy",
 		{"compose.yml", "url: postgres://a:%s@db:5432\n"}: "velvet-otter",
 		{".env", "POSTGRES_PASSWORD=%s\n"}:                "changethis",
 		{".env.example", "SMTP_PASS=%s\n"}:                "velvet-otter",

@@ -23,6 +23,8 @@ var (
 	// standIn matches what is put in the place of a value: a variable, a template's field, a mask or a path.
 	standIn = expression{source: `^(?:\$[A-Za-z_]\w*$|\$\d$|<|\{\{|\[[\w-]+\]$|%\(?\w+\)?[%s]?$|@\w+@$|` +
 		`(?:\.\.?|~|/[a-z_.-]+)/|encrypted:|ENC[(\[])|\$[{(]|#\{|\{[\w.]*\}|\\\(|\*\*\*|\.\.\.|…|xxxx|XXXXX`}
+	// selfNamed matches lower-case words that call themselves a password.
+	selfNamed = expression{source: `^(?:[a-z_-]|%[0-9A-F]{2})*(?:pass|ssword)(?:[a-z_-]|%[0-9A-F]{2})*$`}
 	// exampleParts are all that a password in an example is made of.
 	exampleParts = expression{source: `(?i)^(?:p(?:[a@4]|%+40)?(?:%20)?[s$5]{2}(?:w(?:[o0]|%+\w\w)?r?d|phrase)?|` +
 		`pwd?|s[e3]cr[e3]t|token|key|auth|api|access|my|your|the|some|an?|db|app|user(?:name)?|name|super|very|top|` +
@@ -59,11 +61,12 @@ func isSpoken(word string) bool {
 	return len(word) >= 3 && len(word) <= 16 && strings.ContainsAny(word, vowels) && !hexadecimal
 }
 
-// isName reports whether what follows a telling name is only another name: of a type, a variable or a key to press.
+// isName reports whether what follows a telling name opens nothing: a type, a variable, a key to press, a nonce,
+// or a value that has been cut short.
 func isName(c candidate) bool {
 	before, _, _ := bytes.Cut(c.line, c.value)
 	switch {
-	case shortcut.matches(c.value), nonce.matches(c.match):
+	case shortcut.matches(c.value), nonce.matches(c.match), bytes.Contains(c.value, []byte("...")):
 		return true
 	case !isWorded(c.value):
 		return false
@@ -79,7 +82,7 @@ func isName(c candidate) bool {
 // isExample reports whether a password only shows where one would go.
 func isExample(c candidate) bool {
 	const shortest = 6
-	return len(c.value) < shortest || isStandIn(c) || exampleParts.matches(c.value)
+	return len(c.value) < shortest || isStandIn(c) || selfNamed.matches(c.value) || exampleParts.matches(c.value)
 }
 
 // isStandIn reports whether a value is to be replaced, by a program or by the reader.
