@@ -20,18 +20,24 @@ func (j *judgement) applyChangeRules(c *Change) {
 		principals = j.agents(c.Agent, c.Session)
 	}
 	lines := c.Facts.Lines()
+	reached := criticalIn(c)
 	ask := func(file oplog.FileFact) {
 		symbols := make([]cedar.Value, len(file.Symbols))
 		for i, s := range file.Symbols {
 			symbols[i] = cedar.String(s.Symbol.Name())
 		}
 		path := file.Path.Raw()
-		j.applyRules(principals, string(file.Path), "change", cedar.NewEntityUID("File", cedar.String(path)),
+		what := string(file.Path)
+		why, critical := reached[file.Path]
+		if critical {
+			what = describeCritical(why)
+		}
+		j.applyRules(principals, string(file.Path), what, "change", cedar.NewEntityUID("File", cedar.String(path)),
 			cedar.RecordMap{
 				"observation":      cedar.String(c.Observed.Level),
 				"tainted":          cedar.Boolean(c.Observed.Tainted),
 				"path":             cedar.String(path),
-				"critical":         cedar.Boolean(j.Policy.critical.Match(path)),
+				"critical":         cedar.Boolean(critical || j.Policy.Critical.Names(path)),
 				"edit":             cedar.String(file.Edit),
 				"symbols":          cedar.NewSet(symbols...),
 				"signature_change": cedar.Boolean(file.ChangesSignature()),
@@ -59,7 +65,7 @@ func (j *judgement) applySessionRules(
 ) {
 	context["observation"] = cedar.String(session.Observation.Level)
 	context["tainted"] = cedar.Boolean(session.Observation.Tainted())
-	j.applyRules(j.agents(session.Agent, session.ID), subject, action, resource, context)
+	j.applyRules(j.agents(session.Agent, session.ID), subject, subject, action, resource, context)
 }
 
 // agents returns an agent's name and those of its session's ancestors. Rules
@@ -75,7 +81,7 @@ func (s *State) agents(name string, id oplog.SessionID) []cedar.EntityUID {
 }
 
 func (j *judgement) applyRules(
-	principals []cedar.EntityUID, subject, action string, resource cedar.EntityUID, context cedar.RecordMap,
+	principals []cedar.EntityUID, subject, what, action string, resource cedar.EntityUID, context cedar.RecordMap,
 ) {
 	req := cedar.Request{
 		Action:   cedar.NewEntityUID("Action", cedar.String(action)),
@@ -83,7 +89,7 @@ func (j *judgement) applyRules(
 		Context:  cedar.NewRecord(context),
 	}
 	for _, req.Principal = range principals {
-		j.addOutcome(subject, cmp.Or(subject, "this "+action), j.Policy.rules.Evaluate(req))
+		j.addOutcome(subject, cmp.Or(what, "this "+action), j.Policy.rules.Evaluate(req))
 	}
 }
 

@@ -37,7 +37,9 @@ type Change struct {
 	Content  oplog.Private
 	Observed Observed
 	// Facts are never modified, so they may be read outside the sequencer. They are nil once it has ended.
-	Facts *oplog.Facts `json:",omitempty"`
+	Facts    *oplog.Facts   `json:",omitempty"`
+	Findings oplog.Findings `json:",omitzero"`
+	Repeats  []oplog.Repeat `json:",omitempty"`
 	// Shared are the symbols that it touches under shared leases.
 	Shared []oplog.Symbol `json:",omitempty"`
 
@@ -113,6 +115,9 @@ func (s *State) endChange(c *Change, status oplog.Status, e *oplog.Entry) {
 		s.rememberLanding(c)
 		s.rememberNumbers(c)
 		s.tellCallers(c)
+	}
+	if op, ok := e.Op.(*oplog.Reject); ok {
+		s.rememberRejection(e, op, c)
 	}
 	if status != oplog.Replaced {
 		s.tell(c.Session, Event{Kind: EventChange, Change: c.ID, Status: status})

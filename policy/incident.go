@@ -10,6 +10,7 @@ var incidentRules = []rule{
 	ruleFor(byPerson|byRecovery, (*judgement).freeze, (*State).freeze),
 	ruleFor(byPerson, (*judgement).unfreeze, (*State).unfreeze),
 	ruleFor(byPerson, (*judgement).redact, (*State).redact),
+	ruleFor(byDaemon, (*judgement).ban, (*State).ban),
 	ruleFor(byDaemon, (*judgement).redacted, (*State).redacted),
 	ruleFor(byDaemon, unconditional[*oplog.Stray], onlyLogged),
 	ruleFor(bySession|byDaemon, (*judgement).refuseSecret, onlyLogged),

@@ -20,6 +20,8 @@ func proposed(e *oplog.Entry, op *oplog.Propose) *Change {
 		Unsigned:  e.By.Person != "" && e.By.Proof == nil,
 		Content:   e.Private(op.Content),
 		Facts:     &op.Facts,
+		Findings:  op.Findings,
+		Repeats:   op.Repeats,
 	}
 }
 
@@ -100,6 +102,8 @@ func (c *Change) settle() {
 func (c *Change) end(status oplog.Status, e *oplog.Entry) {
 	c.Status = status
 	c.Facts = nil
+	c.Findings = oplog.Findings{}
+	c.Repeats = nil
 	c.Shared = nil
 	c.Outcome.Seq = e.Seq
 	c.Outcome.Time = e.Time

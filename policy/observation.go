@@ -161,8 +161,9 @@ func (j *judgement) judgeObservation(c *Change) {
 	if level.proves() || rules.UnobservedCritical == settings.Escalate {
 		return
 	}
+	reached := criticalIn(c)
 	for _, file := range slices.Concat(c.Facts.Paths(), c.Facts.Passing) {
-		if j.Policy.critical.Match(file.Raw()) {
+		if _, ok := reached[file]; ok || j.Policy.Critical.Names(file.Raw()) {
 			j.deny("unobserved_critical", string(file)).
 				sayf("%s is a critical path, and nothing proves what a session at level %s has read", file, level).
 				hintf("leave it out of every commit that you push, or ask a person for a session inside lonca run")

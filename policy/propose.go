@@ -55,6 +55,7 @@ func (j *judgement) judge(c *Change) {
 		j.judgeObservation(c)
 		j.judgeFacts(c)
 	}
+	j.judgeFindings(c)
 	j.judgeDoor(c)
 	if !j.denied() {
 		j.applyChangeRules(c)

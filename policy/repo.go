@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"lonca.dev/lonca/internal/base/glob"
+	"lonca.dev/lonca/internal/engine/critical"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/rules"
@@ -32,7 +32,8 @@ type Policy struct {
 
 	Settings *settings.Settings `json:"-"`
 	rules    *rules.Set
-	critical glob.DenyList
+	// Critical knows which files are.
+	Critical *critical.Finder `json:"-"`
 }
 
 // Compile parses and validates a policy.
@@ -42,7 +43,7 @@ func Compile(files oplog.PolicyFiles) (*Policy, error) {
 	if p.Settings, err = settings.Parse(files.Settings); err != nil {
 		return nil, err
 	}
-	p.critical = glob.NewDenyList(p.Settings.Paths.Critical)
+	p.Critical = critical.NewFinder(p.Settings.Paths.Critical, commandsOf(p.Settings.Verification))
 	p.rules, err = rules.Parse(files.Rules)
 	return p, err
 }

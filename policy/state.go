@@ -44,6 +44,8 @@ type State struct {
 	Changes map[oplog.ChangeID]*Change
 	Open    []oplog.ChangeID
 	Ended   []oplog.ChangeID
+	// Unwanted are the changes that people have rejected or redacted, oldest first.
+	Unwanted []*Unwanted `json:",omitempty"`
 	// CheckResults is the latest checks, oldest first.
 	CheckResults []CheckResult
 	// Deadline is no later than the first thing that will expire, or zero if nothing will.

@@ -74,7 +74,7 @@ func (j *judgement) applyToolRules(op *oplog.ToolCall, detail oplog.ToolDetail) 
 				"place":      cedar.String(file.Place),
 				"write":      cedar.Boolean(file.Write),
 				"credential": cedar.Boolean(file.Credential),
-				"critical":   cedar.Boolean(file.Place == oplog.InWorkspace && j.Policy.critical.Match(file.Path)),
+				"critical":   cedar.Boolean(file.Place == oplog.InWorkspace && j.Policy.Critical.Names(file.Path)),
 				"url":        cedar.String(address),
 				"host":       cedar.String(hostOf(address)),
 			})

@@ -1,12 +1,14 @@
 package audit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"lonca.dev/lonca/internal/engine"
+	"lonca.dev/lonca/internal/engine/critical"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
@@ -26,7 +28,11 @@ func (a *auditor) checkContent(e *oplog.Entry) func() error {
 		if !op.Facts.Trunk.IsZero() {
 			a.checkHasLanded(op.Kind(), "follows the renames of", op.Facts.Trunk)
 		}
-		return func() error { return a.checkFacts(e, op) }
+		if !op.Findings.Trunk.IsZero() {
+			a.checkHasLanded(op.Kind(), "was read against", op.Findings.Trunk)
+		}
+		finder := a.state.Policy.Critical
+		return func() error { return a.checkFacts(e, op, finder) }
 	}
 	if e.Decision.Verdict == oplog.Deny {
 		return nil
@@ -98,7 +104,7 @@ func (a *auditor) pushed(content oplog.Private, commits ...object.ID) (object.Re
 	return nil, errPrivate
 }
 
-func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
+func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose, finder *critical.Finder) error {
 	// A push that is refused for a secret leaves no facts.
 	if e.Decision.Verdict == oplog.Deny && op.Facts.Commits == 0 {
 		return errPrivate
@@ -121,7 +127,8 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 	}
 	history.Trunk = op.Facts.Trunk
 	history.Amends = op.Facts.Amends
-	facts, err := proposal.Derive(object.NewOverlay(objects), a.Outliner, history, op.Facts.Unparsed)
+	overlay := object.NewOverlay(objects)
+	facts, err := proposal.Derive(overlay, a.Outliner, history, op.Facts.Unparsed)
 	if err != nil {
 		return fmt.Errorf("has facts that cannot be computed: %w", err)
 	}
@@ -130,5 +137,12 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose) error {
 			"and the log does not say that it did there",
 			facts.Unparsed[len(op.Facts.Unparsed)].Short())
 	}
-	return proposal.Mismatch(op.Facts, facts)
+	if err := proposal.Mismatch(op.Facts, facts); err != nil {
+		return err
+	}
+	findings, err := proposal.Inspect(overlay, finder, history, &facts, cmp.Or(op.Findings.Trunk, facts.Base))
+	if err != nil {
+		return fmt.Errorf("has findings that cannot be computed: %w", err)
+	}
+	return proposal.Mismatch(op.Findings, findings)
 }

@@ -3,7 +3,7 @@ package oplog
 import "lonca.dev/lonca/internal/git/object"
 
 var changeOps = []func() Op{
-	opOf[Propose], opOf[Approve], opOf[Reject], opOf[Review], opOf[Check], opOf[Land], opOf[Fail],
+	opOf[Propose], opOf[Approve], opOf[Reject], opOf[Review], opOf[Check], opOf[Land], opOf[Fail], opOf[Ban],
 }
 
 // Propose asks for a pushed commit to land.
@@ -19,6 +19,10 @@ type Propose struct {
 	Clashes []Clash `json:"clashes,omitempty"`
 	// Content is the digest of the pushed objects, which stay private unless they land.
 	Content Digest `json:"content,omitzero"`
+	// Findings is what it found with the help of trunk and the policy.
+	Findings Findings `json:"findings,omitzero"`
+	// Repeats is where it found content that a person has rejected or redacted.
+	Repeats []Repeat `json:"repeats,omitempty"`
 }
 
 // Kind implements Op.
@@ -53,10 +57,15 @@ type Reject struct {
 	Changes []ChangeRef `json:"changes"`
 	// Reason is the digest of what the person tells the author.
 	Reason Digest `json:"reason,omitzero"`
+	// Traces is what the daemon keeps to know their content again.
+	Traces []Trace `json:"traces,omitempty"`
 }
 
 // Kind implements Op.
 func (*Reject) Kind() Kind { return "change.reject" }
+
+// Asked implements Witnessed.
+func (r *Reject) Asked() Op { return &Reject{Changes: r.Changes, Reason: r.Reason} }
 
 // Review decides a queued change again, because the state it was allowed in has changed.
 type Review struct {

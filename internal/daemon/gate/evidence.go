@@ -26,8 +26,9 @@ func (g *Gate) gatherEvidence(op *oplog.Propose, objects *object.Overlay, histor
 	}
 	if len(op.Secrets) > 0 {
 		op.Facts = oplog.Facts{}
+		return nil
 	}
-	return nil
+	return g.addFindings(op, objects, history)
 }
 
 // SchemaError returns how new rules depart from the schema, or "". Rules that are

@@ -20,7 +20,7 @@ import (
 )
 
 // errOvertaken means that, while a push was being read, its commit was
-// proposed or the change beneath it landed. It must be read again.
+// proposed or the change beneath it landed, or its grounds changed. It must be read again.
 var errOvertaken = errors.New("the push was overtaken")
 
 // propose logs the change that objects make, unless that has been done. It
@@ -30,8 +30,10 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 	var branch string
 	var beneath oplog.ChangeID
 	var again wire.Pushed
+	var met grounds
 	err := g.Ledger.View(func(s *policy.State) {
 		trunk = s.Trunk
+		met = groundsOf(s)
 		branch = s.Branch
 		beneath = landedBy(s, p.Caller.Session)
 		if change := openChangeOf(s, p.Caller, p.Commit); change != nil {
@@ -67,7 +69,8 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 	op.Content = content.Digest()
 	request.Payloads = []oplog.Payload{content}
 	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-		if landedBy(s, p.Caller.Session) != beneath || openChangeOf(s, p.Caller, p.Commit) != nil {
+		if landedBy(s, p.Caller.Session) != beneath || openChangeOf(s, p.Caller, p.Commit) != nil ||
+			groundsOf(s) != met {
 			return errOvertaken
 		}
 		return nil

@@ -18,11 +18,12 @@ import (
 const maxPayloadBytes = 256 << 10
 
 // Submit decides and logs an operation that needs no evidence from the daemon,
-// or a change of policy. A denial is returned as an error.
+// a change of policy or a rejection. A denial is returned as an error.
 func (g *Gate) Submit(c Caller, o wire.Operation) (wire.Receipt, error) {
 	op, err := oplog.NewOp(o.Kind)
 	setPolicy, _ := op.(*oplog.SetPolicy)
-	if _, witnessed := op.(oplog.Witnessed); err != nil || witnessed && setPolicy == nil {
+	reject, _ := op.(*oplog.Reject)
+	if _, witnessed := op.(oplog.Witnessed); err != nil || witnessed && setPolicy == nil && reject == nil {
 		return wire.Receipt{}, fault.Refusef("%.40q is not an operation that can be submitted", o.Kind)
 	}
 	dec := json.NewDecoder(bytes.NewReader(o.Op))
@@ -39,6 +40,9 @@ func (g *Gate) Submit(c Caller, o wire.Operation) (wire.Receipt, error) {
 	}
 	if setPolicy != nil {
 		o.Payloads = g.addSchemaEvidence(c, setPolicy)
+	}
+	if reject != nil {
+		g.addTraces(c, reject)
 	}
 	return g.Record(c, ledger.Request{By: c.Actor(o.Proof), Op: op, Payloads: o.Payloads})
 }

@@ -79,6 +79,8 @@ func (r Record) repoSummary(read reader) string {
 		return "replace their own key"
 	case *oplog.RevokePerson:
 		return "remove " + op.Name
+	case *oplog.Ban:
+		return fmt.Sprintf("keep the content of %s from coming back", op.ID)
 	case *oplog.Contest:
 		return "contest being revoked"
 	case *oplog.DropAmendment:

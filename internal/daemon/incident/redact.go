@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -66,18 +67,8 @@ func (svc *Service) FinishRedactions(ctx context.Context) error {
 			return fault.Failf("delete what entry %d redacts: %w", seq, err).
 				Hintf("the daemon keeps trying; lonca log shows redact.done once it is gone")
 		}
-		// Two callers may both have done the work.
-		errDone := errors.New("done already")
-		_, err := svc.ledger.Submit(ledger.Request{
-			Op: &oplog.Redacted{Entry: seq},
-			Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-				if !slices.Contains(s.Incidents.Redactions, seq) {
-					return errDone
-				}
-				return nil
-			},
-		})
-		if err != nil && !errors.Is(err, errDone) {
+		done := func(s *policy.State) bool { return !slices.Contains(s.Incidents.Redactions, seq) }
+		if err := svc.logOnce(&oplog.Redacted{Entry: seq}, done); err != nil {
 			return err
 		}
 	}
@@ -97,6 +88,9 @@ func (svc *Service) erase(ctx context.Context, seq oplog.Seq) error {
 	if err != nil {
 		return err
 	}
+	if err := svc.ban(scope); err != nil {
+		return err
+	}
 	if err := svc.ledger.Checkpoint(ctx); err != nil {
 		return err
 	}
@@ -106,6 +100,41 @@ func (svc *Service) erase(ctx context.Context, seq oplog.Seq) error {
 		inUse[session.Places] = inUse[session.Places] || session.Ended == ""
 	}
 	return svc.store.Vault.Erase(func(p oplog.Private) bool { return scope.entries[p.Seq] && !inUse[p] })
+}
+
+// ban logs the trace of each unlanded change in scope, while its content is there to be read.
+func (svc *Service) ban(scope *redactionScope) error {
+	for _, id := range slices.Sorted(maps.Keys(scope.changes)) {
+		push, kept := scope.unlanded[id]
+		if !kept || slices.ContainsFunc(scope.landed, func(l wire.Landed) bool { return l.ID == id }) {
+			continue
+		}
+		ref := oplog.ChangeRef{ID: id, Commit: push.op.Commit}
+		trace := svc.gate.TraceOf(ref, &push.op.Facts, push.entry.Private(push.op.Content))
+		if err := svc.logOnce(&oplog.Ban{Trace: trace},
+			func(s *policy.State) bool { return s.Banned(id) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// logOnce logs op unless it is done: two callers may both have done the work.
+func (svc *Service) logOnce(op oplog.Op, done func(*policy.State) bool) error {
+	errDone := errors.New("done already")
+	_, err := svc.ledger.Submit(ledger.Request{
+		Op: op,
+		Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+			if done(s) {
+				return errDone
+			}
+			return nil
+		},
+	})
+	if errors.Is(err, errDone) {
+		return nil
+	}
+	return err
 }
 
 func (svc *Service) redactionAt(seq oplog.Seq) (*oplog.Redact, error) {

@@ -28,6 +28,8 @@ type redactionScope struct {
 type keptPush struct {
 	author string
 	paths  []oplog.Path
+	entry  *oplog.Entry
+	op     *oplog.Propose
 }
 
 func (svc *Service) scopeOf(
@@ -61,7 +63,7 @@ func (scope *redactionScope) visit(s ledger.Step) {
 		}
 		if s.Decision.Verdict != oplog.Deny {
 			scope.unlanded[id] = keptPush{
-				string(s.By.Session) + s.By.Person, append(op.Facts.Paths(), op.Facts.Passing...),
+				string(s.By.Session) + s.By.Person, append(op.Facts.Paths(), op.Facts.Passing...), s.Entry, op,
 			}
 		}
 	// The output of a check, and the reason for a failure or a rejection, may quote the change.

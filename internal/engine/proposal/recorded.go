@@ -29,7 +29,7 @@ func CheckRecorded(r object.Reader, h History, recorded oplog.Facts) error {
 }
 
 // Mismatch returns an error unless the recorded facts are the wanted ones.
-func Mismatch(recorded, want oplog.Facts) error {
+func Mismatch[T oplog.Facts | oplog.Findings](recorded, want T) error {
 	got, _ := json.Marshal(recorded) // facts always encode
 	if expected, _ := json.Marshal(want); !bytes.Equal(got, expected) {
 		return fmt.Errorf("records false facts %.400s: expected %.400s", got, expected)
