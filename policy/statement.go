@@ -17,9 +17,16 @@ func (j *judgement) checkStatement(op *oplog.Propose) {
 	}
 }
 
-// checkSignatures has a session declare each signature that it changes, so that it does none unawares.
+// checkSignatures has a session declare each signature whose change may break a use, so that it breaks none unawares.
 func (j *judgement) checkSignatures(op *oplog.Propose) {
 	undeclared := undeclaredSignatures(op)
+	if j.entry.Format >= 2 {
+		used := make(map[oplog.Symbol]bool)
+		for _, c := range op.Facts.Callers {
+			used[c.Of] = true
+		}
+		undeclared = slices.DeleteFunc(undeclared, func(symbol oplog.Symbol) bool { return !used[symbol] })
+	}
 	if len(undeclared) == 0 {
 		return
 	}
@@ -31,13 +38,11 @@ func (j *judgement) checkSignatures(op *oplog.Propose) {
 			callers = append(callers, c.Symbol)
 		}
 	}
-	advice := "if you mean to, run"
-	if len(callers) > 0 {
-		advice = "see to what still mentions it (" + text.List(callers) + "), then run"
-	}
 	j.deny("undeclared_signature", string(undeclared[0])).
-		sayf("the change alters the signature of %s and does not declare it", text.List(undeclared)).
-		hintf("%s\n%s origin %s", advice, command, text.Quote("HEAD:"+j.Branch))
+		sayf("the change alters the signature of %s, and may break its use in %s",
+			text.List(undeclared), cmp.Or(text.List(callers), "other code")).
+		hintf("update that use, commit, and push again; if it is right as it stands, declare the signature with\n"+
+			"%s origin %s", command, text.Quote("HEAD:"+j.Branch))
 }
 
 func undeclaredSignatures(op *oplog.Propose) []oplog.Symbol {

@@ -100,6 +100,7 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) printLocalChanges(c localChanges) {
+	facts := oplog.Facts{Callers: c.Callers}
 	for _, f := range c.Files {
 		switch {
 		case f.From != "":
@@ -112,11 +113,11 @@ func (a *app) printLocalChanges(c localChanges) {
 			a.Printf("%-6s %s (imports only)", f.Edit, f.Path)
 		}
 		for _, s := range f.Symbols {
-			a.Printf("%-6s %s%s", s.Edit, s.Symbol, remark(s))
+			a.Printf("%-6s %s%s", s.Edit, s.Symbol, remark(s, facts.CallersOf(s.Symbol)))
 		}
 	}
 	for _, caller := range c.Callers {
-		a.Printf("%s mentions %s", caller.Symbol, caller.Of)
+		a.Printf("%s uses %s, and may break", caller.Symbol, caller.Of)
 	}
 	if len(c.Files) == 0 {
 		a.Printf("no changes")
@@ -125,12 +126,15 @@ func (a *app) printLocalChanges(c localChanges) {
 	}
 }
 
-func remark(s oplog.SymbolFact) string {
+func remark(s oplog.SymbolFact, callers []oplog.Symbol) string {
 	switch {
 	case s.Test != "":
 		return fmt.Sprintf(" (test %s: a person must approve)", s.Test)
+	case s.Signature && len(callers) > 0:
+		return fmt.Sprintf(" (signature: update %s, or push with -o %s)",
+			text.List(callers), text.Quote("signature="+string(s.Symbol)))
 	case s.Signature:
-		return " (signature: push with -o " + text.Quote("signature="+string(s.Symbol)) + ")"
+		return " (signature: no use breaks)"
 	case s.To != "":
 		return " to " + s.To.Name()
 	}

@@ -29,11 +29,11 @@ type Facts struct {
 	Unparsed []object.ID `json:"unparsed,omitempty"`
 	// Trunk is where trunk stood, if a file follows a rename there.
 	Trunk object.ID `json:"trunk,omitzero"`
-	// Callers mention what the change alters the signature of, renames or removes.
+	// Callers use what the change alters the signature of, renames or removes, and may break.
 	Callers []Caller `json:"callers,omitempty"`
 }
 
-// Caller is a symbol, untouched by a change, that mentions the name of one it affects.
+// Caller is a symbol with a use of the function Of that a change may break, and does not update.
 type Caller struct {
 	Symbol Symbol `json:"symbol"`
 	Of     Symbol `json:"of"`
@@ -105,7 +105,7 @@ func (w WholeCause) Words() string {
 type SymbolFact struct {
 	Symbol Symbol `json:"symbol"`
 	Edit   Edit   `json:"edit"`
-	// Signature means that the way callers use the symbol changed.
+	// Signature means that the symbol's signature changed, whether or not a caller minds.
 	Signature bool `json:"signature,omitempty"`
 	// To is the new name of a symbol that is Renamed.
 	To   Symbol   `json:"to,omitempty"`
@@ -160,6 +160,17 @@ func (f *Facts) Needs() []Symbol {
 // It travels with the pushed objects, and is kept with the log once they land.
 func (f *Facts) MadeBase() bool {
 	return !f.Base.IsZero() && !slices.Contains(f.Frontier, f.Base) && !slices.Contains(f.Amends, f.Base)
+}
+
+// CallersOf returns the symbols in which the change may break a use of the function.
+func (f *Facts) CallersOf(function Symbol) []Symbol {
+	var callers []Symbol
+	for _, c := range f.Callers {
+		if c.Of == function {
+			callers = append(callers, c.Symbol)
+		}
+	}
+	return callers
 }
 
 // Paths returns the paths of the net change.

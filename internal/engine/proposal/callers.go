@@ -8,9 +8,9 @@ import (
 	"lonca.dev/lonca/internal/oplog"
 )
 
-// The most functions whose callers are looked for, and the most callers listed.
+// The most functions whose callers are looked for, and the most callers listed beyond one for each.
 const (
-	maxAffected = 32
+	maxAffected = 64
 	maxCallers  = 100
 )
 
@@ -18,9 +18,24 @@ const (
 type affected struct {
 	symbols.Target
 	symbol oplog.Symbol
+	// altered is how its signature changes, and nil if it goes or is renamed.
+	altered *symbols.Alteration
 }
 
-// affected lists the functions whose signatures the change alters, renames or removes.
+// breaks reports whether the change may break any of the uses. Where the change has
+// touched them, its author has seen to them, unless one plainly does not fit.
+func (a affected) breaks(uses []symbols.Use, touched bool) bool {
+	switch {
+	case a.altered == nil:
+		return len(uses) > 0 && !touched
+	case touched:
+		return slices.ContainsFunc(uses, a.altered.Rejects)
+	default:
+		return slices.ContainsFunc(uses, a.altered.MayBreak)
+	}
+}
+
+// affected lists the functions that the change renames or removes, or alters in a way that some use would mind.
 func (c *change) affected() []affected {
 	added := make(map[string]bool)
 	for _, f := range c.files {
@@ -30,25 +45,43 @@ func (c *change) affected() []affected {
 			}
 		}
 	}
-	var list []affected
+	var altered, gone []affected
 	for _, f := range c.files {
 		for _, d := range f.differences {
 			if d.Old == nil || d.Old.Signature == "" || d.Old.Ident == "" || symbols.IsTest(f.oldPath, d.Old) ||
 				added[d.Old.Signature] {
 				continue
 			}
-			if (d.New == nil || d.New.Signature != d.Old.Signature) && len(list) < maxAffected {
-				list = append(list, affected{symbols.Target{File: f.oldPath, Unit: d.Old}, f.symbol(d)})
+			a := affected{Target: symbols.Target{File: f.oldPath, Unit: d.Old}, symbol: f.symbol(d)}
+			if d.ChangesSignature() {
+				a.Target = a.AsCalled()
+				a.altered = new(symbols.Alter(f.oldPath, d.Old, d.New))
+				if !a.altered.Harmless() {
+					altered = append(altered, a)
+				}
+			} else if d.New == nil || d.New.Signature != d.Old.Signature {
+				gone = append(gone, a)
 			}
 		}
 	}
-	return list
+	list := slices.Concat(altered, gone)
+	return list[:min(len(list), maxAffected)]
 }
 
-// callers lists the symbols of tree, other than the needs of the change itself, that mention an affected function.
+// callers lists the symbols of tree in which the change may break a use of an affected function.
+// Needs are the symbols that it touches.
 func (c *change) callers(tree object.ID, needs []oplog.Symbol) ([]oplog.Caller, error) {
+	// A symbol goes by its name in the pushed tree here, and by its old one in needs.
+	for _, f := range c.files {
+		for _, d := range f.differences {
+			if d.New != nil {
+				needs = append(needs, oplog.PathOf(f.path).Symbol(d.New.Name))
+			}
+		}
+	}
 	slices.Sort(needs)
 	var found []oplog.Caller
+	listed := make(map[oplog.Symbol]bool)
 	rest := c.affected()
 	for len(rest) > 0 {
 		first := rest[0]
@@ -58,13 +91,13 @@ func (c *change) callers(tree object.ID, needs []oplog.Symbol) ([]oplog.Caller, 
 		rest = slices.DeleteFunc(rest, isKin)
 		s := search{objects: c.objects, family: family, visit: func(file string, blob object.Object) error {
 			for _, a := range kin {
-				for _, symbol := range c.mentioning(file, blob, a.Target) {
-					if len(found) == maxCallers {
-						return errEnough
-					}
-					if _, touched := slices.BinarySearch(needs, symbol); !touched {
-						found = append(found, oplog.Caller{Symbol: symbol, Of: a.symbol})
-					}
+				if len(found) >= maxCallers && listed[a.symbol] {
+					continue
+				}
+				broken := c.broken(file, blob, a, needs)
+				for _, symbol := range broken[:min(len(broken), max(maxCallers-len(found), 1))] {
+					found = append(found, oplog.Caller{Symbol: symbol, Of: a.symbol})
+					listed[a.symbol] = true
 				}
 			}
 			return nil
@@ -77,20 +110,33 @@ func (c *change) callers(tree object.ID, needs []oplog.Symbol) ([]oplog.Caller, 
 	return found, nil
 }
 
-// mentioning returns the parts of a file that use target. Only a file that does is parsed.
-func (c *change) mentioning(file string, blob object.Object, target symbols.Target) []oplog.Symbol {
-	if !target.Reaches(file, blob.Data) || !target.UsedIn(file, blob.Data) {
-		return nil
+// broken returns the parts of a file in which the change may break a use of a. Only a file with one is parsed.
+func (c *change) broken(file string, blob object.Object, a affected, needs []oplog.Symbol) []oplog.Symbol {
+	touched := func(symbol oplog.Symbol) bool {
+		_, found := slices.BinarySearch(needs, symbol)
+		return found
 	}
 	path := oplog.PathOf(file)
+	whole := path.Symbol("")
+	if !a.Reaches(file, blob.Data) || !a.breaks(a.Uses(file, blob.Data), false) {
+		return nil
+	}
 	root, err := c.parser.outline(file, blob)
 	if err != nil {
-		return []oplog.Symbol{path.Symbol("")}
+		if a.breaks(a.Uses(file, blob.Data), touched(whole)) {
+			return []oplog.Symbol{whole}
+		}
+		return nil
 	}
+	added := slices.ContainsFunc(c.files, func(f fileChange) bool {
+		return f.path == file && f.fact.Edit == oplog.Added && f.fact.From == ""
+	})
 	var users []oplog.Symbol
 	for u := range root.All() {
-		if u.Kind != symbols.Import && u.Ident != target.Ident && target.UsedIn(file, u.Head) {
-			users = append(users, path.Symbol(u.Name))
+		symbol := path.Symbol(u.Name)
+		if u.Kind != symbols.Import && u.Ident != a.Ident &&
+			a.breaks(a.Uses(file, u.Head), added || touched(symbol)) {
+			users = append(users, symbol)
 		}
 	}
 	return users

@@ -68,14 +68,3 @@ func (t Target) Accepts(file string) func(Mention) bool {
 		return !t.InPackage() || path.Dir(file) == path.Dir(t.File)
 	}
 }
-
-// UsedIn reports whether text, which is from file, has something shaped like a use of t.
-func (t Target) UsedIn(file string, text []byte) bool {
-	accepts := t.Accepts(file)
-	for m := range Mentions(file, text, t.Ident) {
-		if accepts(m) {
-			return true
-		}
-	}
-	return false
-}
