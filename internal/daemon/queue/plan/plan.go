@@ -1,0 +1,163 @@
+// Package plan decides what a merge queue does next: which changes to test
+// together, which to land, and which to eject. It has no clock and runs
+// nothing, so the daemon and a simulation drive the same code.
+//
+// Only two things are final, and each has a strict rule. Changes land when they
+// have passed every check together, on today's trunk. A change is ejected when it
+// has failed alone, too often for chance, at a test that trunk passes. All else
+// is a guess about which run will bring one of those about soonest.
+package plan
+
+import (
+	"slices"
+
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// ID names a change.
+type ID = oplog.ChangeID
+
+// Change is a queued change.
+type Change struct {
+	ID ID
+	// After is an earlier change in the queue that it is never tested without.
+	After ID
+	// First lands it before those that are not.
+	First bool
+	// Away keeps it out of new runs for now.
+	Away bool
+}
+
+// Planner remembers the runs on one branch. The zero value is ready to use.
+type Planner struct {
+	running, ended []*Run
+	// events counts the starts and ends of runs, to put them in order.
+	events int
+	// recheck asks for a trunk that fails to be tested again.
+	recheck bool
+}
+
+// Step is what to do now. After Land or Eject, do that and ask again.
+type Step struct {
+	// Land are changes that have passed together. Report their landing with Landed.
+	Land  []ID
+	Eject *Ejection
+	// Report the end of each run with Finish or Abandon. One that is stopped holds its lane until then.
+	Start, Stop []*Run
+	// Broken are the tests that trunk itself fails, and Held the changes that fail them too.
+	Broken []Test
+	Held   []ID
+}
+
+// Ejection blames a change.
+type Ejection struct {
+	Change ID
+	// Run is one in which it failed Test.
+	Run  *Run
+	Test Test
+	// Flaky means that the test is its own, and also passed on that tree.
+	Flaky bool
+}
+
+// Next returns the step for the queued changes, which are in their order, when so many runs may go on at once.
+func (p *Planner) Next(changes []Change, lanes int) Step {
+	q := newQueue(changes)
+	p.forget(q)
+	k := p.study(q)
+	if e := k.ejection(); e != nil {
+		return Step{Eject: e}
+	}
+	if passed := p.longestPass(k); passed != nil {
+		return Step{Land: passed}
+	}
+	step := p.assign(k, k.wishes(p.recheck), lanes)
+	step.Broken, step.Held = k.held()
+	return step
+}
+
+// Finish takes the outcome of a run.
+func (p *Planner) Finish(r *Run, o Outcome) {
+	p.Abandon(r)
+	p.events++
+	r.ended = p.events
+	r.outcome = o
+	if len(r.Changes) == 0 {
+		p.recheck = false
+		p.pardon(r.passed)
+	}
+	p.ended = append(p.ended, r)
+}
+
+// Abandon forgets a run, whether or not it has an outcome.
+func (p *Planner) Abandon(r *Run) {
+	same := func(other *Run) bool { return other == r }
+	p.running = slices.DeleteFunc(p.running, same)
+	p.ended = slices.DeleteFunc(p.ended, same)
+}
+
+// SetAside lets a run go on without a lane. It is never stopped.
+func (p *Planner) SetAside(r *Run) {
+	p.Abandon(r)
+	p.running = append(p.running, r)
+	r.aside = true
+}
+
+// Landed says that trunk has gained the changes. A move that the queue did not make is a change with an ID of its own.
+func (p *Planner) Landed(changes ...ID) {
+	p.pardon(func(Test) bool { return true })
+	for _, r := range slices.Concat(p.running, p.ended) {
+		r.missing = append(r.missing, without(changes, r.with)...)
+		r.with = without(r.with, changes)
+	}
+}
+
+// Recheck has trunk tested again if it fails, since what broke it may have been put right outside the repository.
+func (p *Planner) Recheck() { p.recheck = true }
+
+// Calm reports whether no failure is being looked into.
+func (p *Planner) Calm() bool { return !slices.ContainsFunc(p.ended, (*Run).hasFailed) }
+
+// pardon drops every failure of the mended tests that trunk itself was failing.
+func (p *Planner) pardon(mended func(Test) bool) {
+	var tests []Test
+	for _, r := range p.ended {
+		for _, f := range r.outcome.Failed {
+			if len(r.Changes) == 0 && mended(f.Test) {
+				tests = append(tests, f.Test)
+			}
+		}
+	}
+	p.ended = slices.DeleteFunc(p.ended, func(r *Run) bool { return slices.ContainsFunc(tests, r.failed) })
+}
+
+// forget drops the runs that no longer bear on a queued change.
+func (p *Planner) forget(q queue) {
+	oldest := p.events + 1
+	for _, r := range slices.Concat(p.running, p.ended) {
+		if (r.ended == 0 || r.hasFailed()) && slices.ContainsFunc(r.with, q.has) {
+			oldest = min(oldest, r.began)
+		}
+	}
+	p.ended = slices.DeleteFunc(p.ended, func(r *Run) bool {
+		switch {
+		case slices.ContainsFunc(r.with, q.has):
+			return false
+		case r.hasFailed():
+			return len(r.Changes) > 0 || !r.current() || len(q.changes) == 0
+		default:
+			return r.ended < oldest
+		}
+	})
+}
+
+// longestPass returns the most changes that may land, or nil.
+func (p *Planner) longestPass(k *knowledge) []ID {
+	var longest []ID
+	for _, r := range p.ended {
+		if r.whole() && !r.hasFailed() && r.current() && len(r.with) > len(longest) && k.allReady(r.with) &&
+			!slices.ContainsFunc(r.with, k.unexcused) {
+			longest = r.with
+		}
+	}
+	return k.inOrder(longest)
+}
