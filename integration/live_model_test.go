@@ -139,8 +139,8 @@ func openAIEvents(s step, id string) []string {
 	return []string{
 		`{"type":"response.created","response":{"id":"r` + id + `"}}`,
 		`{"type":"response.output_item.done","item":` + item + `}`,
-		`{"type":"response.completed","response":{"id":"r` + id +
-			`","usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}}`,
+		`{"type":"response.completed","response":{"id":"r` + id + `","status":"completed","output":[` + item +
+			`],"usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}}`,
 	}
 }
 

@@ -25,6 +25,7 @@ const offlineVariable = "LONCA_LIVE_PROGRAM"
 var npmPackages = map[string]struct{ name, program string }{
 	"claude-code": {"@anthropic-ai/claude-code", "@anthropic-ai/claude-code-linux-*/claude"},
 	"codex":       {"@openai/codex", ".bin/codex"},
+	"copilot":     {"@github/copilot", ".bin/copilot"},
 	"gemini-cli":  {"@google/gemini-cli", ".bin/gemini"},
 	"opencode":    {"opencode-ai", "opencode-linux-*/bin/opencode"},
 }

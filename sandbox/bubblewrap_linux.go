@@ -99,8 +99,12 @@ func mounts(spec Spec) []string {
 		}
 	}
 	// Covering a file takes one mount, where cutting it out of /usr would take twenty.
-	for _, path := range resolve(systemSecrets) {
-		if WithinAny(path, readable) {
+	for _, path := range spec.secrets() {
+		switch info, err := os.Stat(path); {
+		case err != nil || !WithinAny(path, readable):
+		case info.IsDir():
+			args = append(args, "--tmpfs", path)
+		default:
 			args = append(args, "--dev-bind", os.DevNull, path)
 		}
 	}
@@ -111,9 +115,6 @@ func mounts(spec Spec) []string {
 	}
 	for _, path := range writable {
 		args = append(args, "--bind", path, path)
-	}
-	for _, pin := range spec.Pins {
-		args = append(args, "--bind", pin.From, pin.At)
 	}
 	return args
 }

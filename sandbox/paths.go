@@ -11,8 +11,25 @@ import (
 // keeps its global tokens beside its installation.
 var systemSecrets = []string{"/usr/etc/npmrc", "/usr/local/etc/npmrc", "/opt/homebrew/etc/npmrc"}
 
+// keptSecrets are where package managers keep credentials, or URLs with them, in a directory that is
+// otherwise fit to share: a virtual or Conda environment, Go's module cache, an installation of Node.js.
+var keptSecrets = []string{"pip.conf", ".condarc", "condarc", "cache/vcs", ".npmrc", "node_modules/npm/npmrc"}
+
+// secrets returns those of both kinds that s would otherwise let the command read.
+func (s Spec) secrets() []string {
+	found := resolve(systemSecrets)
+	for _, dir := range outermost(s.ReadOnly) {
+		for _, name := range keptSecrets {
+			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode()&os.ModeSymlink == 0 {
+				found = append(found, filepath.Join(dir, name))
+			}
+		}
+	}
+	return found
+}
+
 // Readable returns the existing paths that s may read, none of which holds a hidden one.
-func (s Spec) Readable() []string { return s.readableWithout(slices.Concat(systemSecrets, s.Hidden)) }
+func (s Spec) Readable() []string { return s.readableWithout(slices.Concat(s.secrets(), s.Hidden)) }
 
 func (s Spec) readableWithout(hidden []string) []string {
 	return outermost(carve(slices.Concat(systemPaths(), s.ReadOnly), resolve(hidden)))

@@ -38,15 +38,9 @@ type Spec struct {
 	Mounts  []Mount
 	// Inlets are the only ways in, for Attach. The caller closes their listeners.
 	Inlets []Inlet
-	// Pins are for a back end that has mounts, and are made in order. The caller vouches that no link leads to them.
-	Pins []Pin
 	// Frozen are regular expressions for paths that must not be written, made or removed. They are for Seatbelt.
 	Frozen []string
 }
-
-// Pin shows the directory From at At, which lies in a writable one. The command
-// can neither move it nor reach what lies under it.
-type Pin struct{ At, From string }
 
 // Outlet is an address inside whose connections the caller serves outside.
 type Outlet struct {

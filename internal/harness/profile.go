@@ -92,6 +92,7 @@ func extend(base, own settings.Harness) settings.Harness {
 	own.Logins = slices.Concat(base.Logins, own.Logins)
 	own.Args = slices.Concat(base.Args, own.Args)
 	own.TaintArgs = slices.Concat(base.TaintArgs, own.TaintArgs)
+	own.TaintWords = slices.Concat(base.TaintWords, own.TaintWords)
 	own.Own = slices.Concat(base.Own, own.Own)
 	own.Scratch = slices.Concat(base.Scratch, own.Scratch)
 	own.Tools = slices.Concat(own.Tools, base.Tools)

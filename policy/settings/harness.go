@@ -34,6 +34,9 @@ type Harness struct {
 	// Args go before its own in a box. With one of TaintArgs it can take in text that no hook sees.
 	Args      []string `toml:"args" json:"args,omitempty"`
 	TaintArgs []string `toml:"taint_args" json:"taint_args,omitempty"`
+	// TaintWords are how a command names a host that the harness must be trusted with, and that also serves
+	// other people's text. In a box, where the proxy judges all else, a network command with one taints.
+	TaintWords []string `toml:"taint_words" json:"taint_words,omitempty"`
 	// ProjectVar is the variable that tells hooks where it was started, and
 	// EnvFileVar the one that names a file for its shells to run first.
 	ProjectVar string `toml:"project_var" json:"project_var,omitempty"`

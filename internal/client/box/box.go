@@ -205,7 +205,7 @@ func (b *Box) Run(ctx context.Context, note func(format string, args ...any)) (_
 	if b.Mode == sandbox.Open {
 		return sandbox.Attach(ctx, b.Mode, b.Spec)
 	}
-	return b.runClosed(ctx, stamp)
+	return b.runClosed(ctx, stamp, note)
 }
 
 // record logs what is new about this run.
@@ -236,9 +236,12 @@ func (b *Box) record(ctx context.Context, stamp string, note func(format string,
 	return err
 }
 
-func (b *Box) runClosed(ctx context.Context, stamp string) (_ sandbox.Outcome, err error) {
+func (b *Box) runClosed(
+	ctx context.Context, stamp string, note func(format string, args ...any),
+) (_ sandbox.Outcome, err error) {
 	// Later the workspace is the agent's, and Lonca writes nothing more in it.
 	if _, err := os.Stat(stamp); err != nil {
+		b.checkOutSubmodules(ctx, note)
 		if err := b.linkDependencies(); err != nil {
 			return sandbox.Outcome{}, fmt.Errorf("link dependencies: %w", err)
 		}

@@ -46,8 +46,8 @@ func (b *Box) guardGit(g gitGuard) (stop func(), err error) {
 		return func() {}, nil
 	}
 	view := &gitView{dir: filepath.Join(root, ".git")}
-	b.Spec.Pins = slices.Concat(pinsDownTo(root, b.Spec.Writable), b.Spec.Pins,
-		[]sandbox.Pin{{At: view.dir, From: filepath.Join(view.dir, agentGitDir)}})
+	b.Spec.Mounts = slices.Concat(pinsDownTo(root, b.Spec.Writable), b.Spec.Mounts,
+		[]sandbox.Mount{{At: view.dir, From: filepath.Join(view.dir, agentGitDir), Writable: true}})
 	const lag = 300 * time.Millisecond
 	done := make(chan struct{})
 	var refreshing sync.WaitGroup
@@ -69,12 +69,12 @@ func (b *Box) guardGit(g gitGuard) (stop func(), err error) {
 }
 
 // pinsDownTo keeps a workspace that lies in a scratch directory from being moved, with its view, and replaced.
-func pinsDownTo(dir string, writable []string) []sandbox.Pin {
+func pinsDownTo(dir string, writable []string) []sandbox.Mount {
 	parent := filepath.Dir(dir)
 	if parent == dir || !sandbox.WithinAny(parent, writable) {
 		return nil
 	}
-	return append(pinsDownTo(parent, writable), sandbox.Pin{At: dir, From: dir})
+	return append(pinsDownTo(parent, writable), sandbox.Mount{At: dir, From: dir, Writable: true})
 }
 
 // frozenGitFiles stands in for the view where there are no mounts.

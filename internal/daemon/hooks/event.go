@@ -101,7 +101,7 @@ func (h *hookCall) loadContext(p wire.HookParams) error {
 	var given oplog.Places
 	_ = json.Unmarshal([]byte(h.ledger.Text(places)), &given) // without them there is no scratch but the workspace's
 	if isolated && sandbox.OwnNamespaces {
-		given.Scratch = append(given.Scratch, "/tmp") // a box has its own
+		given.Scratch = append(given.Scratch, "/tmp", "/var/tmp") // a box has its own
 	}
 	if isolated {
 		given.Scratch = append(given.Scratch, "~") // likewise

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/harness"
@@ -167,10 +168,17 @@ func (s *Site) read(e harness.Event) *examination {
 // reach notes that a tool deals with the outside.
 func (x *examination) reach(tool, source string) {
 	x.sends = true
-	proxied := x.Boxed && (source == taintNetwork || source == taintOpaque)
+	proxied := x.Boxed && (source == taintNetwork || source == taintOpaque) && !x.hasTaintWord()
 	if !proxied && !harness.Named(x.rules.Trusted, tool) {
 		x.taint(source)
 	}
+}
+
+func (x *examination) hasTaintWord() bool {
+	words := strings.FieldsFunc(strings.ToLower(x.Command), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_", r)
+	})
+	return slices.ContainsFunc(x.taintWords, func(word string) bool { return slices.Contains(words, word) })
 }
 
 func (x *examination) taint(source string) { x.Taint = cmp.Or(x.Taint, source) }

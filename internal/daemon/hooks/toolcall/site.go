@@ -24,6 +24,8 @@ type Site struct {
 
 	// Boxed sessions reach the network only by the proxy, which knows better than a command's text what taints.
 	Boxed bool
+	// taintWords is the profile's exception to that.
+	taintWords []string
 
 	// vars are the variables that its shell is known to have.
 	vars  map[string]string
@@ -50,7 +52,8 @@ func NewSite(
 			"LONCA_HOME": p.State,
 			"LONCA_KEY":  cmp.Or(p.Key, p.State),
 		},
-		rules: rules, credentials: glob.NewDenyList(rules.Credentials),
+		taintWords: profile.TaintWords,
+		rules:      rules, credentials: glob.NewDenyList(rules.Credentials),
 		notCredentials: glob.NewDenyList(rules.NotCredentials), untrusted: glob.NewDenyList(rules.Untrusted),
 	}
 	config := slices.Concat(profile.Own, []string{".git/config", ".git/hooks", ".git/info"})
