@@ -34,12 +34,23 @@ type tally struct {
 // in merged, all that either removed is gone, nothing else is new, and nothing
 // else moved. It counts lines, and words where lines were rewritten, as they
 // are when names join a list. White space and separating commas do not count.
-// What a merge by line gives is always accounted for.
+// What a merge by line gives is always accounted for, and the higher of two raised versions stands for both.
 func Account(t Texts, merged []byte) error {
-	if byLine, ok := Lines(t); ok && bytes.Equal(byLine, merged) {
+	err := account(t, merged)
+	if err == nil {
 		return nil
 	}
-	return account(t, merged)
+	if plain, marked := t.withoutMark(); marked && Account(plain, bytes.TrimPrefix(merged, byteOrderMark)) == nil {
+		return nil
+	}
+	c := compare(t)
+	if byLine := c.merge(nil, nowhere); byLine.conflicted() == 0 && bytes.Equal(byLine.render(Markers{}), merged) {
+		return nil
+	}
+	if agreed, found := c.withHigherVersions(); found && Account(agreed, merged) == nil {
+		return nil
+	}
+	return err
 }
 
 func account(t Texts, merged []byte) error {

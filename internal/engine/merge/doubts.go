@@ -12,7 +12,7 @@ import (
 // kind that looks right and seldom is.
 func doubtful(file string, v Outlines, merged []byte) bool {
 	imports := importsOf(v)
-	return narrowedImport(imports) || strandedImport(imports) || splitVersion(v) || outdated(file, v) ||
+	return narrowedImport(imports) || strandedImport(imports) || revivedImport(imports) || outdated(file, v) ||
 		repeats(file, v, merged)
 }
 
@@ -50,23 +50,40 @@ func outdated(file string, v Outlines) bool {
 	return false
 }
 
-// splitVersion reports whether a version is kept in parts and each side raised
-// it in its own way. The parts would join to a version that neither meant.
-func splitVersion(v Outlines) bool {
-	var parts Texts
-	for side, root := range v {
-		for u := range root.All() {
-			key := strings.ToLower(u.Key)
-			named := func(part string) bool { return strings.HasSuffix(key, part) }
-			if u.Line == u.EndLine && u.Signature == "" && slices.ContainsFunc([]string{"major", "minor", "patch"},
-				named) && bytes.ContainsAny(u.Text, "0123456789") {
-				parts[side] = append(parts[side], u.Text...)
+// copiesOutdated reports whether one side adds a line that is modelled on its
+// neighbour, and has in it the very thing that the other side replaces there.
+func (c *compared) copiesOutdated() bool {
+	for o, t := range c.touching() {
+		if o.outdates(t) || t.outdates(o) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e edit) outdates(added edit) bool {
+	const most, alike = 32, 0.7
+	if len(added.old) > 0 || len(e.old) != len(e.new) || max(len(e.old), len(added.new)) > most {
+		return false
+	}
+	for i, model := range e.old {
+		change := edit{old: e.old[i : i+1], new: e.new[i : i+1]}.gains(symbols.Words)
+		tokens := symbols.NewBag(symbols.Tokens(model))
+		for _, line := range added.new {
+			stale := false
+			for word := range symbols.Words(line) {
+				stale = stale || change[string(word)] < 0 && !isNumber(word)
+			}
+			if stale && tokens.Likeness(symbols.NewBag(symbols.Tokens(line))) >= alike {
+				return true
 			}
 		}
 	}
-	_, agreed := parts.oneSided()
-	return !agreed
+	return false
 }
+
+// isNumber accepts the first part of a version too.
+func isNumber(word []byte) bool { return len(bytes.Trim(word, "v0123456789")) == 0 }
 
 // narrowedImport reports whether one side dropped a wildcard import that the other
 // keeps. No name tells whether the other's new code leans on it.
@@ -84,7 +101,7 @@ func narrowedImport(imports importSets) bool {
 // names the other now takes from elsewhere. The new name has likely moved too.
 func strandedImport(imports importSets) bool {
 	for side := ours; side <= theirs; side++ {
-		mover, adder := imports[side], imports[ours+theirs-side]
+		mover, adder := imports[side], imports[opposite(side)]
 		names := make(map[string]bool)
 		for _, u := range mover {
 			names[u.Ident] = true
@@ -94,6 +111,26 @@ func strandedImport(imports importSets) bool {
 			if grown && !slices.ContainsFunc(list.Members, func(u symbols.Unit) bool {
 				return mover[u.Identity] != nil || !names[u.Ident]
 			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// revivedImport reports whether one side drops an imported name that the other now takes from elsewhere.
+func revivedImport(imports importSets) bool {
+	var names [3]map[string]bool
+	for side := range names {
+		names[side] = make(map[string]bool)
+		for _, u := range imports[side] {
+			names[side][u.Ident] = true
+		}
+	}
+	for side := ours; side <= theirs; side++ {
+		for identity, u := range imports[side] {
+			if u.Ident != "" && !u.Is(symbols.Container) && imports[base][identity] == nil &&
+				names[base][u.Ident] && !names[opposite(side)][u.Ident] {
 				return true
 			}
 		}
@@ -139,6 +176,9 @@ func repeats(file string, v Outlines, merged []byte) bool {
 				line = squeezed(line)
 				if len(line) >= long && counts[string(line)] == [4]int{ours: 1, theirs: 1, result: 2} {
 					return true
+				}
+				if !prose { // like statements may well have like bodies
+					break
 				}
 			}
 		}

@@ -26,6 +26,14 @@ func TestDoubtfulMergesConflict(t *testing.T) {
 			"import { a } from './x'\nlet z = a\n", "import { a } from './y'\nlet z = a\n",
 			"import { a, b } from './x'\nlet z = a + b\n",
 		},
+		"revived.ts": {
+			"import { a, b } from './x'\nlet z = b\n", "import { b, c } from './x'\nlet z = b\n",
+			"import { b } from './x'\nimport { a } from './y'\nlet z = b\n",
+		},
+		"undefined.c": {
+			"int a;\n", "int a;\n#ifdef X\nint b;\n#endif\n", "int a;\n#if X\n#undef X\n#endif\n",
+		},
+		"History.md": {"# 1.2.0\n", "# 1.x\n\nSoon.\n\n# 1.2.0\n", "# 1.2.1\n\nA fix.\n\n# 1.2.0\n"},
 		"repeated.md": {
 			"## A\n\nText.\n", "## A\n\nText.\n\n## Forum\n\nAsk your questions in the forum.\n",
 			"## A\n\nText.\n\n## [Forum](f)\n\nAsk your questions in the forum.\n",
@@ -74,11 +82,11 @@ func TestImportsThatDoNotClashMerge(t *testing.T) {
 }
 
 func TestAnEntryDoesNotJoinAReleaseMadeMeanwhile(t *testing.T) {
-	const fixed = "\n\n### Fixed\n\n- The total of an empty cart\n- Rounding of the tax\n"
-	texts := textsOf([3]string{"## Unreleased" + fixed, "## 1.2.0" + fixed, "## Unreleased" + fixed + "- Coupons\n"})
-	if got, clean := merged(t, "CHANGELOG.md", texts); clean {
-		t.Errorf("merged to\n%s", got)
-	}
+	const entries = "\n\n### Fixed\n\n- The total of an empty cart\n- Rounding of the tax\n«¦¦- Coupons\n»"
+	mustConflict(t, map[string]string{
+		"CHANGELOG.md renamed": "## «Unreleased¦1.2.0¦Unreleased»" + entries,
+		"CHANGELOG.md below":   "## Unreleased«¦\n\n## 1.2.0¦»" + entries,
+	})
 }
 
 // What Git merges, File gives the same bytes or a conflict.

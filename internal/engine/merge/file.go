@@ -31,8 +31,8 @@ func File(name string, t Texts, outline Outliner) (Result, error) {
 	if text, ok := t.oneSided(); ok {
 		return Result{chunks: whole(text)}, nil
 	}
-	f := file{name: name, texts: t, outliner: outline, byLine: mergeLines(t, nil)}
-	r := f.merge()
+	f := &file{name: name, outliner: outline}
+	r := f.merge(t)
 	if f.fault != nil {
 		return Result{}, f.fault
 	}
@@ -48,26 +48,92 @@ type file struct {
 	name     string
 	texts    Texts
 	outliner Outliner
-	byLine   chunks
+	*compared
+	byLine chunks
 	// fault is an error of the machine, which voids the result.
 	fault error
 }
 
-func (f *file) merge() Result {
+func (f *file) read(t Texts) {
+	f.texts = t
+	f.compared = compare(t)
+	f.byLine = f.compared.merge(nil, nowhere)
+}
+
+func (f *file) merge(t Texts) Result {
+	f.read(t)
+	if f.byLine.conflicted() > 0 {
+		if plain, marked := t.withoutMark(); marked {
+			return f.merge(plain).withMark()
+		}
+		if agreed, found := f.withHigherVersions(); found {
+			f.read(agreed)
+		}
+	}
+	if where, found := f.splitVersion(); found {
+		return f.dispute(where, SplitVersion)
+	}
+	var words vocabulary
+	if symbols.Family(f.name) != "" {
+		words = f.vocabulary()
+	}
+	if where, found := f.unbound(words); found {
+		return f.dispute(where, Unbound)
+	}
 	gitMerges := f.byLine.conflicted() == 0
-	// With no base, both sides have made a file of this name, and nothing says that they mean the same by it.
-	if len(f.texts[base]) == 0 || gitMerges && unrelated(f.name, f.texts) {
+	if gitMerges && f.unrelated(words) && !f.reindents() {
 		return Result{chunks: f.byLine}
 	}
-	v, ok := f.outlines()
-	if !ok {
-		return Result{chunks: f.settled()}
-	}
-	r := f.bySymbol(v)
-	if !gitMerges && r.chunks.conflicted() == 0 && doubtful(f.name, v, r.Text(Markers{})) {
+	r := f.resolve()
+	if !gitMerges && r.chunks.conflicted() == 0 && f.copiesOutdated() {
 		return Result{chunks: f.byLine}
 	}
 	return r
+}
+
+// dispute returns a conflict in some lines that Git may merge.
+func (f *file) dispute(where span, cause Cause) Result {
+	conflict := Conflict{Cause: cause}
+	if root := f.outline(f.texts[base]); root != nil {
+		for u := range root.All() {
+			if u.Line <= where.from+1 && where.to <= u.EndLine {
+				conflict.Name = u.Name
+			}
+		}
+	}
+	marked := f.compared.merge(nil, where)
+	if marked.conflicted() == 0 { // the sides agree there
+		return Result{chunks: marked}
+	}
+	return Result{Conflicts: []Conflict{conflict}, chunks: marked}
+}
+
+// resolve merges by symbol if it can, and keeps the result unless a person should look at it.
+func (f *file) resolve() Result {
+	v, ok := f.outlines()
+	// With no base, both sides have made a file of this name, and only a plain list is sure to mean the same to both.
+	if len(f.texts[base]) == 0 && !holdsRecords(f.name) && (!ok || !onlyImports(v[ours]) || !onlyImports(v[theirs])) {
+		return Result{chunks: f.byLine}
+	}
+	if !ok {
+		return Result{chunks: f.settled()}
+	}
+	if f.byLine.conflicted() == 0 {
+		if where, found := f.misplacedByLine(v); found {
+			return f.dispute(where, Misplaced)
+		}
+	}
+	r := f.bySymbol(v)
+	if f.byLine.conflicted() > 0 && r.chunks.conflicted() == 0 {
+		if text := r.Text(Markers{}); doubtful(f.name, v, text) || !f.sound(v, text) {
+			return Result{chunks: f.byLine}
+		}
+	}
+	return r
+}
+
+func onlyImports(root *symbols.Unit) bool {
+	return !slices.ContainsFunc(root.Members, func(u symbols.Unit) bool { return u.Kind != symbols.Import })
 }
 
 // outline returns nil for a text that has none.
@@ -94,7 +160,7 @@ func (f *file) settled() chunks {
 	if f.byLine.conflicted() == 0 {
 		return f.byLine
 	}
-	return f.checked(mergeLines(f.texts, &settler{f.name}))
+	return f.checked(f.compared.merge(&settler{f.name}, nowhere))
 }
 
 func (f *file) checked(merged chunks) chunks {
@@ -117,11 +183,15 @@ func (f *file) bySymbol(v Outlines) Result {
 		return m
 	}
 	m := pass(ours)
+	hidden := slices.ContainsFunc(m.conflicts, func(c Conflict) bool { return c.Cause >= Duplicate })
 	switch {
+	case !hidden && !gitMerges &&
+		slices.ContainsFunc(v[:], isMisread):
+		return Result{chunks: f.settled()}
 	case len(m.conflicts) > 0:
 	case gitMerges:
 		// Git's result stands, unless it holds twice what both sides added and the file may have only once.
-		name, breaks := h.repeated(f.name, v)
+		name, breaks := h.repeated(v)
 		if byLine := f.byLine.render(Markers{}); breaks &&
 			len(filledLines(favouring[ours])) < len(filledLines(byLine)) {
 			return Result{Conflicts: []Conflict{{name, Duplicate}}, chunks: opposed(favouring[ours], byLine)}
@@ -133,7 +203,6 @@ func (f *file) bySymbol(v Outlines) Result {
 	default:
 		return Result{chunks: f.checked(whole(favouring[ours]))}
 	}
-	hidden := slices.ContainsFunc(m.conflicts, func(c Conflict) bool { return c.Cause >= Duplicate })
 	other := f.byLine
 	if !hidden {
 		other = f.settled()
@@ -162,5 +231,5 @@ func whole(text []byte) chunks { return chunks{{ours: [][]byte{text}}} }
 
 // opposed returns a conflict wherever two texts differ.
 func opposed(a, b []byte) chunks {
-	return chunks{}.join([][]byte{disputed.text}, SplitLines(a), SplitLines(b), nil)
+	return chunks{}.oppose(SplitLines(a), SplitLines(b))
 }

@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"lonca.dev/lonca/internal/engine/symbols"
@@ -8,7 +10,9 @@ import (
 
 // hazards is what a merge must know of the whole file before it looks at one list.
 type hazards struct {
-	ending string
+	file, ending string
+	// usesOrdinals is whether the file asks for the place of some enumeration's member.
+	usesOrdinals bool
 	// twice holds the identities of which each side has more than the base.
 	twice map[string]bool
 	// clashing holds the imports that bring in a name which the other side now takes from somewhere else.
@@ -18,10 +22,13 @@ type hazards struct {
 }
 
 func survey(file string, v Outlines) *hazards {
-	h := &hazards{ending: lineEnding(v[base].Text), twice: make(map[string]bool)}
+	h := &hazards{file: file, ending: lineEnding(v[base].Text), twice: make(map[string]bool)}
 	if len(v[base].Text) == 0 {
 		h.ending = max(lineEnding(v[ours].Text), lineEnding(v[theirs].Text))
 	}
+	h.usesOrdinals = slices.ContainsFunc(v[:], func(u *symbols.Unit) bool {
+		return bytes.Contains(u.Text, []byte("ordinal"))
+	})
 	counts := make(map[string][3]int)
 	count := func(identity string, side int) {
 		n := counts[identity]
@@ -61,7 +68,7 @@ func clashingImports(v Outlines, counts map[string][3]int) map[*symbols.Unit]boo
 			visit(side, u, scope)
 			n := counts[u.Identity]
 			b := binding{scope, u.Ident}
-			if !unique(u) || !u.Is(symbols.Shadowing) || u.Ident == "" || n[base] > 0 || n[ours+theirs-side] > 0 {
+			if !unique(u) || !u.Is(symbols.Shadowing) || u.Ident == "" || n[base] > 0 || n[opposite(side)] > 0 {
 				continue
 			}
 			if side == ours {
@@ -121,7 +128,7 @@ func (h *hazards) hazard(v Outlines) (Cause, bool) {
 		return Released, true
 	}
 	for side := ours; side <= theirs && len(h.twice) > 0; side++ {
-		u, other := v[side], v[ours+theirs-side]
+		u, other := v[side], v[opposite(side)]
 		if u == nil || u.Kind != symbols.Definition || other != nil && other.Identity == u.Identity {
 			continue
 		}
@@ -143,7 +150,15 @@ func (v Outlines) releasedUnderEdit() bool {
 		return false
 	}
 	grew := func(u *symbols.Unit) bool { return u.Key == was.Key && u.EndLine-u.Line > was.EndLine-was.Line }
-	return o.Key != was.Key && grew(t) || t.Key != was.Key && grew(o)
+	// A side either renames the heading, or puts a new one below it.
+	released := func(u *symbols.Unit) bool { return u.Key != was.Key || isBare(u) && !isBare(was) }
+	return released(o) && grew(t) || released(t) && grew(o)
+}
+
+// isBare reports whether a section has nothing below its heading, which may be underlined.
+func isBare(section *symbols.Unit) bool {
+	_, below, _ := bytes.Cut(section.Text, newline)
+	return len(bytes.Trim(below, "=-")) == 0
 }
 
 func (h *hazards) inside(u *symbols.Unit, kind symbols.Kind) bool {
@@ -177,9 +192,9 @@ func (m *merger) importedAlready(u *symbols.Unit) bool {
 }
 
 // repeated names something that both sides add, and of which a second copy is an error.
-func (h *hazards) repeated(file string, v Outlines) (name string, found bool) {
+func (h *hazards) repeated(v Outlines) (name string, found bool) {
 	for u := range v[ours].All() {
-		if h.twice[u.Identity] && (u.Kind != symbols.Import || symbols.ImportsOnce(file)) {
+		if h.twice[u.Identity] && (u.Kind != symbols.Import || symbols.ImportsOnce(h.file)) {
 			return u.Name, true
 		}
 	}

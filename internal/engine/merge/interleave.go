@@ -2,27 +2,10 @@ package merge
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 )
-
-// edit replaces the lines old, which begin at from.
-type edit struct {
-	from     int
-	old, new [][]byte
-}
-
-func (e edit) to() int { return e.from + len(e.old) }
-
-func editsOf(before, after [][]byte) []edit {
-	var edits []edit
-	for _, h := range Diff(before, after) {
-		edits = append(edits, edit{h.OldFrom, before[h.OldFrom:h.OldTo], after[h.NewFrom:h.NewTo]})
-	}
-	return edits
-}
 
 // interleave joins the edits of two sides that do not overlap, if those that touch have nothing to do with each other.
 func interleave(was, a, b [][]byte) ([][]byte, bool) {
@@ -50,6 +33,9 @@ func independent(above, below edit) bool {
 	if n := len(above.new); n+len(below.new) == 0 || n > 0 && !bytes.HasSuffix(above.new[n-1], newline) {
 		return false
 	}
+	if above.numeric() && below.numeric() {
+		return false
+	}
 	others := below.gains(symbols.Words)
 	for word, gained := range above.gains(symbols.Words) {
 		if other, mentioned := others[word]; mentioned && (gained != 0 || other != 0) {
@@ -65,14 +51,7 @@ func (e edit) keepsShape() bool {
 		slices.EqualFunc(e.old, e.new, func(a, b []byte) bool { return bytes.Equal(indentOf(a), indentOf(b)) })
 }
 
-// gains returns the pieces that split finds in e's lines, and how many of each e adds.
-func (e edit) gains(split func([]byte) iter.Seq[[]byte]) map[string]int {
-	gained := make(map[string]int)
-	for word := range split(bytes.Join(e.old, newline)) {
-		gained[string(word)]--
-	}
-	for word := range split(bytes.Join(e.new, newline)) {
-		gained[string(word)]++
-	}
-	return gained
+// numeric reports whether e rewrites numbers that stand alone on their lines. Their neighbours are parts of one value.
+func (e edit) numeric() bool {
+	return len(e.old) > 0 && len(bytes.Trim(bytes.Join(e.old, nil), "0123456789,. \t\r\n")) == 0
 }

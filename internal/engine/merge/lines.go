@@ -28,6 +28,19 @@ type chunks []chunk
 // Lines merges by line, as Git does. It reports false if edits overlap or touch.
 func Lines(t Texts) ([]byte, bool) { return joinLines(t, nil) }
 
+// Union merges by line and, where edits overlap or touch, keeps our lines and then theirs, as Git's merge=union does.
+func Union(t Texts) []byte {
+	var lines [][]byte
+	for _, part := range mergeLines(t, nil) {
+		lines = append(lines, part.ours...)
+		if n := len(part.ours); n > 0 && len(part.theirs) > 0 && !bytes.HasSuffix(part.ours[n-1], newline) {
+			lines = append(lines, []byte(lineEnding(t[ours])))
+		}
+		lines = append(lines, part.theirs...)
+	}
+	return bytes.Join(lines, nil)
+}
+
 func joinLines(t Texts, s *settler) ([]byte, bool) {
 	merged := mergeLines(t, s)
 	if merged.conflicted() > 0 {
@@ -36,39 +49,44 @@ func joinLines(t Texts, s *settler) ([]byte, bool) {
 	return merged.render(Markers{}), true
 }
 
-// editor walks one side's hunks. Shift is how far its lines are from the base's, after the hunks so far.
+// editor walks one side's edits. Shift is how far its lines are from the base's, after the edits so far.
 type editor struct {
-	lines [][]byte
-	hunks []Hunk
+	edits []edit
 	shift int
 }
 
 func (e *editor) start(otherwise int) int {
-	if len(e.hunks) == 0 {
+	if len(e.edits) == 0 {
 		return otherwise
 	}
-	return e.hunks[0].OldFrom
+	return e.edits[0].from
 }
 
-// absorb takes the hunks that begin by the base line end, and returns where they end.
+// absorb takes the edits that begin by the base line end, and returns where they end.
 func (e *editor) absorb(end int) int {
-	for ; len(e.hunks) > 0 && e.hunks[0].OldFrom <= end; e.hunks = e.hunks[1:] {
-		end = max(end, e.hunks[0].OldTo)
-		e.shift = e.hunks[0].NewTo - e.hunks[0].OldTo
+	for ; len(e.edits) > 0 && e.edits[0].from <= end; e.edits = e.edits[1:] {
+		next := e.edits[0]
+		end = max(end, next.to())
+		e.shift = next.at + len(next.new) - next.to()
 	}
 	return end
 }
 
+// nowhere is a span that no edit is in.
+var nowhere = span{-1, -1}
+
 // mergeLines leaves to s, if there is one, the regions that both sides changed.
-func mergeLines(t Texts, s *settler) chunks {
-	was := SplitLines(t[base])
-	o := editor{lines: SplitLines(t[ours])}
-	th := editor{lines: SplitLines(t[theirs])}
-	o.hunks = Diff(was, o.lines)
-	th.hunks = Diff(was, th.lines)
+func mergeLines(t Texts, s *settler) chunks { return compare(t).merge(s, nowhere) }
+
+// merge is like mergeLines, and takes all edits within held for one region.
+func (c *compared) merge(s *settler, held span) chunks {
+	was := c.lines[base]
+	o := editor{edits: c.edits[ours]}
+	th := editor{edits: c.edits[theirs]}
+	page := &page{lines: was}
 	var out chunks
 	at := 0
-	for len(o.hunks)+len(th.hunks) > 0 {
+	for len(o.edits)+len(th.edits) > 0 {
 		from := min(o.start(len(was)), th.start(len(was)))
 		out = append(out, chunk{ours: was[at:from]})
 		oursFrom, theirsFrom := from+o.shift, from+th.shift
@@ -77,8 +95,12 @@ func mergeLines(t Texts, s *settler) chunks {
 		for end != at {
 			end = at
 			at = th.absorb(o.absorb(at))
+			if from <= held.to && held.from <= at {
+				at = max(at, held.to)
+			}
 		}
-		out = out.join(was[from:at], o.lines[oursFrom:at+o.shift], th.lines[theirsFrom:at+th.shift], s)
+		a, b := c.lines[ours][oursFrom:at+o.shift], c.lines[theirs][theirsFrom:at+th.shift]
+		out = out.join(place{page, span{from, at}}, a, b, s)
 	}
 	return append(out, chunk{ours: was[at:]})
 }
@@ -86,16 +108,21 @@ func mergeLines(t Texts, s *settler) chunks {
 func sameLines(a, b [][]byte) bool { return slices.EqualFunc(a, b, bytes.Equal) }
 
 // join adds a region that either side changed. A conflict is narrowed to where the sides differ.
-func (c chunks) join(was, a, b [][]byte, s *settler) chunks {
-	switch {
+func (c chunks) join(p place, a, b [][]byte, s *settler) chunks {
+	switch was := p.was(); {
 	case sameLines(a, was):
 		return append(c, chunk{ours: b})
 	case sameLines(b, was), sameLines(a, b):
 		return append(c, chunk{ours: a})
 	}
-	if lines, ok := s.settle(was, a, b); ok {
+	if lines, ok := s.settle(p, a, b); ok {
 		return append(c, chunk{ours: lines})
 	}
+	return c.oppose(a, b)
+}
+
+// oppose adds a conflict wherever two sides differ.
+func (c chunks) oppose(a, b [][]byte) chunks {
 	// Conflicts this close are easier to read as one.
 	const near = 3
 	hunks := Diff(a, b)

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -116,7 +117,7 @@ func (m *merger) members(v Outlines) []*slot {
 			p, present := m.unit(l.kept[i].v)
 			place(&l.kept[i], p, present)
 		}
-		w := l.insertions(i)
+		w := l.insertions(i, m.settler)
 		m.arranged = m.arranged || w.arranged
 		for _, s := range w.slots {
 			m.arranged = m.arranged || (s.moved[ours] || s.moved[theirs]) && s.v.any().Kind == symbols.Import
@@ -140,7 +141,7 @@ func (s *slot) torn() bool {
 }
 
 // insertions returns what the sides put after the base member i.
-func (l *lineup) insertions(i int) weaver {
+func (l *lineup) insertions(i int, s *settler) weaver {
 	a, b := l.runs[ours][i], l.runs[theirs][i]
 	switch {
 	case a == nil && b == nil:
@@ -152,6 +153,7 @@ func (l *lineup) insertions(i int) weaver {
 	}
 	w := weaver{replaced: l.replaced(i+1, min(a.next, b.next)), first: i < 0, top: l.top, nearer: a.next - b.next}
 	x, y := a.slots, b.slots
+	w.listed = s.likeStatements(l.kept[max(i, 0):i+1], x, y)
 	w.disputed = collide(l.kept[:i+1], x, y)
 	// What both sides put here divides the rest into stretches.
 	for n := 0; n < len(x); n++ {
@@ -165,6 +167,28 @@ func (l *lineup) insertions(i int) weaver {
 	}
 	w.weave(x, y)
 	return w
+}
+
+// likeStatements reports whether the statements among two runs are a list, after the base member in above, if any.
+func (s *settler) likeStatements(above []slot, a, b []*slot) bool {
+	if s == nil || !holds(a, symbols.Code) || !holds(b, symbols.Code) {
+		return false
+	}
+	lines := func(slots ...*slot) (lines [][]byte) {
+		for _, s := range slots {
+			if u := s.v.any(); u.Kind == symbols.Code {
+				lines = append(lines,
+					SplitLines(slices.Concat(bytes.TrimLeft(u.LineStart(), "\r\n"), u.Text, newline))...)
+			}
+		}
+		return lines
+	}
+	var p page
+	if len(above) > 0 {
+		p.lines = lines(&above[0])
+	}
+	_, ok := s.joinLists(place{&p, span{len(p.lines), len(p.lines)}}, lines(a...), lines(b...))
+	return ok
 }
 
 func firstIndex(theirRun []*slot) int {

@@ -31,12 +31,18 @@ const (
 	Placed
 	// Duplicate means that both sides define one name, differently.
 	Duplicate
-	// Renumbered means that both sides add to an enumeration.
+	// Renumbered means that both sides add to an enumeration whose order gives the values, or give one value twice.
 	Renumbered
 	// Needed means that one side removes an import that the other begins to use.
 	Needed
 	// Released means that one side numbers a change log's next release while the other adds to it.
 	Released
+	// Unbound means that one side removes a parameter or a variable that the other begins to use.
+	Unbound
+	// SplitVersion means that each side raises a version, which is kept in parts, in its own way.
+	SplitVersion
+	// Misplaced means that a member would land outside the unit that it was written for.
+	Misplaced
 )
 
 // Conflict is a unit that does not merge. The file itself has no name.
@@ -64,7 +70,7 @@ type merger struct {
 	conflicts []Conflict
 	// imported holds what both sides import and has been written once.
 	imported map[string]bool
-	// overlapped is whether both sides wrote in one unit, other than an import. Arranged is
+	// overlapped is whether both sides rewrote one unit, other than an import. Arranged is
 	// whether it fell to the merge to order definitions, or imports that a side had reordered.
 	overlapped, arranged bool
 }
@@ -120,19 +126,13 @@ func (m *merger) unit(v Outlines) (piece, bool) {
 	if taken := v.oneSided(); taken != nil && (!m.within(v) || !v.containers()) {
 		return piece{taken.Text, taken.Note}, true
 	}
-	if v[ours].Entries > v[base].Entries && v[theirs].Entries > v[base].Entries && !sameEntries(v[ours], v[theirs]) {
+	if m.renumbers(v) {
 		return m.conflict(v, Renumbered)
 	}
 	if v.containers() {
 		return m.container(v)
 	}
 	return piece{m.own(v, func(u *symbols.Unit) []byte { return u.Text }), m.note(v)}, true
-}
-
-// sameEntries reports whether two sides made the same additions to an enumeration, whatever else they did.
-func sameEntries(a, b *symbols.Unit) bool {
-	return a.Entries == b.Entries && (a.Identical(b) || len(a.Members) > 0 && a.SameText(b) &&
-		slices.EqualFunc(a.Members, b.Members, func(x, y symbols.Unit) bool { return x.Key == y.Key }))
 }
 
 // oneSided returns the version to take if the sides do not differ in two ways.
@@ -164,7 +164,25 @@ func (m *merger) twins(v Outlines) (piece, bool) {
 		v[base] = emptied(o)
 		return m.container(v)
 	}
+	if heading := m.commonHeading(v[ours], v[theirs]); heading != nil {
+		v[base] = heading
+		return m.container(v)
+	}
 	return m.conflict(v, Duplicate)
+}
+
+// commonHeading returns a base for two new sections of one name, if what stands below their headings is one list.
+func (m *merger) commonHeading(a, b *symbols.Unit) *symbols.Unit {
+	if m.settler == nil || !isProse(m.file) || !(Outlines{a, b}).containers() {
+		return nil
+	}
+	heading, _, _ := bytes.Cut(a.Head, []byte(m.ending))
+	if _, ok := m.byLine(Texts{heading, a.Head, b.Head}); !ok || !bytes.HasPrefix(b.Head, heading) {
+		return nil
+	}
+	empty := *a
+	empty.Head = heading
+	return emptied(&empty)
 }
 
 func (m *merger) overlap(v Outlines) { m.overlapped = m.overlapped || v.any().Kind != symbols.Import }
@@ -198,21 +216,38 @@ func (m *merger) own(v Outlines, part func(*symbols.Unit) []byte) []byte {
 		return text
 	}
 	if m.shared(v.name()) {
-		// The text stops short of its last line's end, which a merge by line must see.
-		ending := []byte(m.ending)
-		if joined, ok := joinLines(Texts{
-			slices.Concat(t[base], ending), slices.Concat(t[ours], ending), slices.Concat(t[theirs], ending),
-		}, m.settler); ok {
-			m.overlap(v)
-			return bytes.TrimSuffix(joined, ending)
+		if joined, ok := m.byLine(t); ok {
+			if !t.onlyGrow() {
+				m.overlap(v)
+			}
+			return joined
 		}
 	}
 	m.conflicts = append(m.conflicts, Conflict{v.name(), Edited})
 	return t[m.favoured]
 }
 
+// byLine merges a part of a unit. Its text stops short of its last line's end, which a merge by line must see.
+func (m *merger) byLine(t Texts) ([]byte, bool) {
+	ending := []byte(m.ending)
+	for side := range t {
+		t[side] = slices.Concat(t[side], ending)
+	}
+	joined, ok := joinLines(t, m.settler)
+	return bytes.TrimSuffix(joined, ending), ok
+}
+
 func (m *merger) note(v Outlines) []byte {
 	return m.own(v, func(u *symbols.Unit) []byte { return u.Note })
+}
+
+// onlyGrow reports whether each side keeps every line of the base.
+func (t Texts) onlyGrow() bool {
+	was := filledLines(t[base])
+	return !slices.ContainsFunc(t[ours:], func(text []byte) bool {
+		lines := filledLines(text)
+		return distance(was, lines) != len(lines)-len(was)
+	})
 }
 
 func (t Texts) oneSided() ([]byte, bool) {
@@ -234,7 +269,7 @@ func (m *merger) container(v Outlines) (piece, bool) {
 		if len(slots) == 0 && v[base].Kind == symbols.Import {
 			return piece{}, false
 		}
-		if !ok || !l.holds(head) {
+		if !ok || !l.holds(head) || v.regrouped(slots) {
 			return m.conflict(v, Placed)
 		}
 	}

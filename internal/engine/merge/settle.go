@@ -12,10 +12,11 @@ import (
 type settler struct{ file string }
 
 // settle returns what a region that both sides changed becomes, if that is plain.
-func (s *settler) settle(was, a, b [][]byte) ([][]byte, bool) {
+func (s *settler) settle(p place, a, b [][]byte) ([][]byte, bool) {
 	if s == nil {
 		return nil, false
 	}
+	was := p.was()
 	before := s.read(was)
 	x := s.read(a)
 	y := s.read(b)
@@ -31,7 +32,13 @@ func (s *settler) settle(was, a, b [][]byte) ([][]byte, bool) {
 	case x.includes(before, y):
 		return a, true
 	}
-	return interleave(was, a, b)
+	if lines, ok := interleave(was, a, b); ok {
+		return lines, true
+	}
+	if lines, ok := s.joinInline(was, a, b); ok {
+		return lines, true
+	}
+	return s.joinLists(p, a, b)
 }
 
 // alike reports whether two versions of a unit differ only in layout.

@@ -9,45 +9,27 @@ import (
 // unrelated reports, without parsing, that a clean merge by line hides no
 // fault. Each of those takes a name that both sides add, one that a side does
 // away with while the other adds it, or two edits to an enumeration.
-func unrelated(file string, t Texts) bool {
-	if symbols.Family(file) == "" {
-		return false
-	}
-	was := SplitLines(t[base])
-	var gained, lost [3]map[string]bool
-	var enumerates [3]bool
-	for side := ours; side <= theirs; side++ {
-		gained[side] = make(map[string]bool)
-		lost[side] = make(map[string]bool)
-		edits := editsOf(was, SplitLines(t[side]))
-		for _, e := range edits {
-			for word, n := range e.gains(symbols.Words) {
-				if n > 0 && !isKeyword(word) {
-					gained[side][word] = true
-				} else if n < 0 {
-					lost[side][word] = true
-				}
-			}
-		}
-		enumerates[side] = touchesEnumeration(was, edits)
+func (f *file) unrelated(words vocabulary) bool {
+	if symbols.Family(f.name) == "" {
+		return symbols.Language(f.name) == ""
 	}
 	for side := ours; side <= theirs; side++ {
-		other, searches := ours+theirs-side, 0
-		for word := range gained[side] {
-			if gained[other][word] {
+		other, searches := opposite(side), 0
+		for word := range words.gained[side] {
+			if words.gained[other][word] {
 				return false
 			}
 			// Past a few searches of the file, parsing it is no dearer.
 			const maxSearches = 32
-			if lost[other][word] {
+			if words.lost[other][word] {
 				searches++
-				if searches > maxSearches || !symbols.Mentioned(file, t[other], word) {
+				if searches > maxSearches || !symbols.Mentioned(f.name, f.texts[other], word) {
 					return false
 				}
 			}
 		}
 	}
-	return !enumerates[ours] || !enumerates[theirs]
+	return !touchesEnumeration(f.lines[base], f.edits[ours]) || !touchesEnumeration(f.lines[base], f.edits[theirs])
 }
 
 // touchesEnumeration reports whether an edit lies between the word enum or iota and the bracket that closes its block.
@@ -75,7 +57,7 @@ func isKeyword(word string) bool {
 	switch word {
 	case "if", "else", "for", "while", "return", "try", "class", "const", "var", "let",
 		"static", "public", "private", "protected", "final",
-		"void", "int", "self", "this", "true", "false", "null", "nil", "None", "import",
+		"void", "int", "string", "bool", "error", "self", "this", "true", "false", "null", "nil", "None", "import",
 		"using", "def", "fn", "pub", "func", "fun", "function":
 		return true
 	}

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ type weaver struct {
 	first, top bool
 	// nearer is negative if theirs deleted more of what followed the spot, and positive if ours did.
 	nearer int
+	// listed is whether the statements among the insertions are alike, and can stand in any order.
+	listed bool
 	slots  []*slot
 	// disputed is set if the sides' insertions cannot stand together, and arranged if both hold definitions.
 	disputed, arranged bool
@@ -28,11 +31,13 @@ func (w *weaver) weave(a, b []*slot) {
 		return
 	}
 	// Statements depend on their order, and two replacements of one thing are rivals.
-	for _, kind := range append(w.replaced, symbols.Code) {
+	for _, kind := range w.replaced {
 		w.disputed = w.disputed || holds(a, kind) && holds(b, kind)
 	}
-	w.disputed = w.disputed || slices.ContainsFunc(a, isSequenced) && slices.ContainsFunc(b, isSequenced)
-	w.arranged = w.arranged || holds(a, symbols.Definition) && holds(b, symbols.Definition)
+	w.disputed = w.disputed || !w.listed && holds(a, symbols.Code) && holds(b, symbols.Code)
+	defining := holds(a, symbols.Definition) && holds(b, symbols.Definition)
+	w.disputed = w.disputed || defining && slices.ContainsFunc(slices.Concat(a, b), isPlaced)
+	w.arranged = w.arranged || defining
 	if w.first && len(w.slots) == 0 && (w.top || holds(a, symbols.Import) || holds(b, symbols.Import)) {
 		a, b = w.weavePrefixes(a, b, isPreamble)
 	}
@@ -91,7 +96,11 @@ func rank(slots []*slot) int {
 	return 0
 }
 
-func isSequenced(s *slot) bool { return s.v.any().Is(symbols.Sequenced) }
+// isPlaced accepts what means something else above a neighbour than below it: a release, or the end of a macro.
+func isPlaced(s *slot) bool {
+	u := s.v.any()
+	return u.Is(symbols.Sequenced) || u.Is(symbols.Container) && bytes.Contains(u.Text, []byte("#undef "))
+}
 
 func holds(slots []*slot, kind symbols.Kind) bool {
 	return slices.ContainsFunc(slots, func(s *slot) bool { return s.v.any().Kind == kind })

@@ -1,6 +1,7 @@
 package proposal
 
 import (
+	"bytes"
 	"fmt"
 
 	"lonca.dev/lonca/internal/engine/merge"
@@ -20,13 +21,14 @@ func Account(r object.Reader, t Trees, merged object.ID) error {
 		return err
 	}
 	result := object.NewIndex(r, merged)
+	attributes := newAttributes(r, t.Trunk)
 	explained := make(map[string]bool, len(files))
 	for _, f := range files {
 		got, err := result.File(f.path)
 		if err != nil {
 			return err
 		}
-		if err := accountFile(r, f, got); err != nil {
+		if err := accountFile(r, attributes, f, got); err != nil {
 			return fmt.Errorf("%s: %w", f.path, err)
 		}
 		explained[f.path] = true
@@ -40,7 +42,7 @@ func Account(r object.Reader, t Trees, merged object.ID) error {
 	return err
 }
 
-func accountFile(r object.Reader, f versions, got object.Node) error {
+func accountFile(r object.Reader, attributes *attributes, f versions, got object.Node) error {
 	if f.trunk == f.base || f.trunk == f.pushed {
 		if got != f.pushed {
 			return fmt.Errorf("is %s where the proposal has %s", got.ID.Short(), f.pushed.ID.Short())
@@ -54,5 +56,10 @@ func accountFile(r object.Reader, f versions, got object.Node) error {
 	if err != nil {
 		return err
 	}
-	return merge.Account(merge.Texts{blobs[0].Data, blobs[1].Data, blobs[2].Data}, blobs[3].Data)
+	texts := merge.Texts{blobs[0].Data, blobs[1].Data, blobs[2].Data}
+	driver, err := attributes.driver(f.path)
+	if err != nil || driver == driverUnion && bytes.Equal(merge.Union(texts), blobs[3].Data) {
+		return err
+	}
+	return merge.Account(texts, blobs[3].Data)
 }

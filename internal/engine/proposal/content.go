@@ -18,13 +18,31 @@ func (r rebaser) mergeText(file string, blobs []object.Object) ([]byte, error) {
 	if slices.ContainsFunc(texts[:], func(text []byte) bool { return !isText(text) }) {
 		return nil, wholeFile(file)
 	}
+	driver, err := r.attributes.driver(file)
+	switch {
+	case err != nil:
+		return nil, err
+	case driver == driverBinary:
+		conflict := wholeFile(file)
+		conflict.Why = fmt.Sprintf("%s, and .gitattributes says not to merge it", conflict)
+		return nil, conflict
+	case driver == driverUnion:
+		return merge.Union(texts), nil
+	}
 	if !r.rule.Joined {
 		if conflicts := r.contested(file, blobs); len(conflicts) > 0 {
 			return nil, conflictIn(file, conflicts)
 		}
 	}
+	if driver == driverText {
+		if data, ok := merge.Lines(texts); ok {
+			return data, nil
+		}
+		return nil, wholeFile(file)
+	}
 	result, err := merge.File(file, texts, func(text []byte) (*symbols.Unit, error) {
-		if i := slices.IndexFunc(blobs, func(b object.Object) bool { return bytes.Equal(b.Data, text) }); i >= 0 {
+		i := slices.IndexFunc(blobs, func(b object.Object) bool { return bytes.Equal(b.Data, text) })
+		if i >= 0 && !blobs[i].ID.IsZero() {
 			return r.parser.outline(file, blobs[i])
 		}
 		return r.parser.outline(file, object.New(object.TypeBlob, text))
@@ -38,7 +56,7 @@ func (r rebaser) mergeText(file string, blobs []object.Object) ([]byte, error) {
 	return result.Text(merge.Markers{}), nil
 }
 
-// contested returns what the strict rule refuses in a file. One that has no outline is a single symbol.
+// contested returns what the strict rule refuses in a file. One that is new, or has no outline, is one symbol.
 func (r rebaser) contested(file string, blobs []object.Object) []merge.Conflict {
 	path := oplog.PathOf(file)
 	shared := func(name string) bool {
@@ -47,11 +65,12 @@ func (r rebaser) contested(file string, blobs []object.Object) []merge.Conflict 
 	if shared("") {
 		return nil
 	}
-	roots, err := r.parser.outlines(file, blobs)
-	if err != nil {
-		return []merge.Conflict{{Cause: merge.Edited}}
+	if !blobs[0].ID.IsZero() {
+		if roots, err := r.parser.outlines(file, blobs); err == nil {
+			return merge.Contested(file, roots, shared)
+		}
 	}
-	return merge.Contested(file, roots, shared)
+	return []merge.Conflict{{Cause: merge.Edited}}
 }
 
 func conflictIn(file string, conflicts []merge.Conflict) *ConflictError {
@@ -75,6 +94,15 @@ func explain(cause merge.Cause, symbol oplog.Symbol) string {
 		return fmt.Sprintf("one side removes the import %s and the other begins to use it", symbol)
 	case merge.Released:
 		return fmt.Sprintf("one side releases %s and the other adds an entry to it", symbol)
+	case merge.Unbound:
+		return fmt.Sprintf("in %s one side removes a parameter or a variable that the other begins to use", symbol)
+	case merge.SplitVersion:
+		return fmt.Sprintf("both sides raise the version in %s, and its parts would join to one that neither meant",
+			symbol)
+	case merge.Renumbered:
+		return fmt.Sprintf("both sides add to the enumeration %s, and their values would shift or clash", symbol)
+	case merge.Misplaced:
+		return fmt.Sprintf("one side nests %s anew, and what the other adds to it would land outside it", symbol)
 	default:
 		return ""
 	}

@@ -55,7 +55,12 @@ func Rebase(o *object.Overlay, outliner Outliner, t Trees, record *oplog.Merge) 
 		return object.ID{}, err
 	}
 	if t.Base != t.Trunk {
-		r := rebaser{o, &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)}, record.MergeRule}
+		r := rebaser{
+			objects:    o,
+			parser:     &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)},
+			attributes: newAttributes(o, t.Trunk),
+			rule:       record.MergeRule,
+		}
 		deltas, err = r.merge(t, deltas)
 		if r.parser.fault != nil {
 			return object.ID{}, r.parser.fault
@@ -126,9 +131,10 @@ func followedRenames(files []oplog.FileFact) map[string]string {
 }
 
 type rebaser struct {
-	objects *object.Overlay
-	parser  *parser
-	rule    oplog.MergeRule
+	objects    *object.Overlay
+	parser     *parser
+	attributes *attributes
+	rule       oplog.MergeRule
 }
 
 // merge returns what the change, whose own deltas are given, does to trunk.
@@ -152,6 +158,9 @@ func (r rebaser) merge(t Trees, deltas []object.Delta) ([]object.Delta, error) {
 	if len(all.Symbols) > 0 {
 		return nil, &all
 	}
+	if err := checkDirectories(r.objects, t, deltas); err != nil {
+		return nil, err
+	}
 	return merged, r.checkUses(t, deltas)
 }
 
@@ -159,7 +168,8 @@ func (r rebaser) mergeFile(f versions) (object.Node, error) {
 	if f.trunk == f.base || f.trunk == f.pushed {
 		return f.pushed, nil
 	}
-	if !f.base.IsRegular() || !f.trunk.IsRegular() || !f.pushed.IsRegular() {
+	addedByBoth := !f.base.Exists() && f.trunk.Mode == f.pushed.Mode
+	if !f.base.IsRegular() && !addedByBoth || !f.trunk.IsRegular() || !f.pushed.IsRegular() {
 		return object.Node{}, wholeFile(f.path)
 	}
 	merged := object.Node{Mode: f.mode(), ID: f.pushed.ID}

@@ -176,7 +176,8 @@ func (m *matcher) pairAlike(olds, news []int, least float64) {
 			if u.Kind != v.Kind || u.Kind == Import && u.Key+u.Variant != v.Key+v.Variant {
 				continue
 			}
-			if likeness := bag.Likeness(bags[n]); likeness >= needed {
+			if likeness := bag.Likeness(bags[n]); likeness >= needed &&
+				(u.Key == v.Key || !u.Wraps(v) && !v.Wraps(u)) {
 				candidates = append(candidates, candidate{i, j, likeness})
 			}
 		}

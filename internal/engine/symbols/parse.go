@@ -76,7 +76,23 @@ func (l *language) read(parser syntax.Parser, src []byte) (part, error) {
 	if tree.Flawed() && (!top.defines() || openBrackets(tree) != 0) {
 		return part{}, ErrSyntax
 	}
+	top.Flaws = countFlaws(tree)
+	if r.misread {
+		top.Traits |= Misread
+	}
 	return top, nil
+}
+
+// countFlaws counts the innermost nodes that the grammar does not know.
+func countFlaws(n syntax.Node) int {
+	if !n.Flawed() {
+		return 0
+	}
+	flaws := 0
+	for child := range n.Children() {
+		flaws += countFlaws(child)
+	}
+	return max(flaws, 1)
 }
 
 // openBrackets returns how many more brackets n opens than it closes, outside strings and comments.
@@ -87,14 +103,7 @@ func openBrackets(n syntax.Node) int {
 			open += openBrackets(child)
 			continue
 		}
-		for _, c := range child.Text() {
-			switch c {
-			case '(', '[', '{':
-				open++
-			case ')', ']', '}':
-				open--
-			}
-		}
+		open += OpenBrackets(child.Text())
 	}
 	return open
 }

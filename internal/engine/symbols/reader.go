@@ -13,6 +13,8 @@ import (
 type reader struct {
 	lang *language
 	src  []byte
+	// misread is set once a member's bounds are in doubt.
+	misread bool
 }
 
 func isComment(n syntax.Node) bool { return strings.HasSuffix(n.Type(), "comment") }
@@ -37,6 +39,7 @@ func (r *reader) members(items []syntax.Node, f form) ([]part, bool) {
 	for _, n := range items {
 		start := skipSpace(r.src, n.Start())
 		nodeType := n.Type()
+		r.misread = r.misread || r.spills(n)
 		switch {
 		case isComment(n):
 			l.comment(start, n.End())
@@ -57,6 +60,12 @@ func (r *reader) members(items []syntax.Node, f form) ([]part, bool) {
 		}
 	}
 	return l.done()
+}
+
+// spills reports whether a syntax error in the member n may reach past it. Brackets that close show that it does not.
+func (r *reader) spills(n syntax.Node) bool {
+	closesByBracket := r.lang.grammar != syntax.Python && r.lang.grammar != syntax.Ruby
+	return n.Flawed() && (openBrackets(n) != 0 || !closesByBracket && n.Type() == "ERROR")
 }
 
 // shed returns where n ends without the comments at its end, which some grammars put in the node before.

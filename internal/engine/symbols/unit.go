@@ -78,6 +78,8 @@ const (
 	Test
 	// Member definitions are reached through a type or an object.
 	Member
+	// Misread marks a file in which a syntax error has moved the bounds of some unit.
+	Misread
 )
 
 // Unit is a definition or other part of a file, with the comments and
@@ -100,6 +102,8 @@ type Unit struct {
 	Precedence uint8
 	// Entries counts the items of an enumeration, whose order gives them their values.
 	Entries int
+	// Flaws counts, for a file, the places that its grammar does not know.
+	Flaws int
 	// Line and EndLine are the first and last lines of Text, counting from 1.
 	Line, EndLine int
 
@@ -128,6 +132,34 @@ func (u *Unit) SameText(v *Unit) bool {
 // Identical reports whether two versions of a unit are the same, members included.
 func (u *Unit) Identical(v *Unit) bool {
 	return bytes.Equal(u.Text, v.Text) && bytes.Equal(u.Note, v.Note)
+}
+
+// Wraps reports whether the members of inner are not u's own, but those of a unit within u.
+func (u *Unit) Wraps(inner *Unit) bool {
+	if len(u.Members) == 0 || len(inner.Members) == 0 {
+		return false
+	}
+	keys := make(map[string]bool, len(inner.Members))
+	for i := range inner.Members {
+		if m := &inner.Members[i]; m.Kind == Definition {
+			keys[m.Key] = true
+		}
+	}
+	shared := func(container *Unit) (n int) {
+		for i := range container.Members {
+			if keys[container.Members[i].Key] {
+				n++
+			}
+		}
+		return n
+	}
+	own := shared(u)
+	for deeper := range u.All() {
+		if n := shared(deeper); n > own && 2*n > len(keys) {
+			return true
+		}
+	}
+	return false
 }
 
 // LineStart returns the line break and indentation before u, and nothing if it does not begin a line.

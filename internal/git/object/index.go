@@ -18,7 +18,16 @@ func NewIndex(r Reader, root ID) *Index {
 }
 
 // File returns what is at path, or the zero Node if that is nothing or a directory.
-func (x *Index) File(path string) (Node, error) {
+func (x *Index) File(path string) (Node, error) { return x.find(path, ModeFile) }
+
+// Dir returns the tree at path, or the zero ID if that is nothing or a file.
+func (x *Index) Dir(path string) (ID, error) {
+	node, err := x.find(path, ModeDir)
+	return node.ID, err
+}
+
+// find needs to know whether it looks for a directory, since those sort as if a slash ended their names.
+func (x *Index) find(path string, mode Mode) (Node, error) {
 	dir := x.root
 	for {
 		t, ok := x.dirs[dir]
@@ -31,6 +40,7 @@ func (x *Index) File(path string) (Node, error) {
 		}
 		name, rest, deeper := strings.Cut(path, "/")
 		wanted := Entry{Name: name}
+		wanted.Mode = mode
 		if deeper {
 			wanted.Mode = ModeDir
 		}

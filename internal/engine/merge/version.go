@@ -1,0 +1,217 @@
+package merge
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+)
+
+var versionPatterns = sync.OnceValue(func() (p struct{ version, digest, part *regexp.Regexp }) {
+	const label = `(?:[-.]?(?:dev|alpha|beta|rc|pre|preview|next|canary|snapshot|stable)(?:\.?\d+)*|` +
+		`[ab]\d+|-\d[\w.-]*)*`
+	p.version = regexp.MustCompile(`(?i)(\bv|[~^]|[<>=~]=|@|\b)(\d+(?:\.\d+)+|0x[0-9a-f]{6,8})(` + label + `)\b`)
+	p.digest = regexp.MustCompile(`\b[0-9a-f]{40,64}\b`)
+	p.part = regexp.MustCompile(`(?:\b|_|[a-z](?:M|P|T))(?i:(m?ajor|m?inor|m?icro|p?atch|t?iny|sublevel))` +
+		`(?i:_?(?:version|level|number))?\b(?:[^=\n,]{0,20}=)?\W{0,16}\d+\b`)
+	return p
+})
+
+// version is one that a line holds.
+type version struct {
+	numbers []uint64
+	// label marks a version before the release that the numbers name.
+	label string
+}
+
+func compareVersions(a, b version) int {
+	if c := slices.Compare(a.numbers, b.numbers); c != 0 || a.label == b.label {
+		return c
+	}
+	if a.label == "" || b.label == "" {
+		return cmp.Compare(b.label, a.label)
+	}
+	// Of two labels that differ only in their number, the longer is the higher.
+	stem := func(v version) string { return strings.TrimRight(v.label, "0123456789") }
+	return cmp.Or(cmp.Compare(stem(a), stem(b)), cmp.Compare(len(a.label), len(b.label)), cmp.Compare(a.label, b.label))
+}
+
+// versioned is a line that holds versions.
+type versioned struct {
+	at       int
+	versions []version
+}
+
+// readVersions returns the versions in a line, and the line without them. A number
+// with one dot, or with as many as an address, is one only if something says so.
+func readVersions(line []byte) (shape string, versions []version) {
+	const longest = 1024
+	if len(line) > longest || !bytes.ContainsAny(line, ".x") {
+		return "", nil
+	}
+	lower := bytes.ToLower(line)
+	named := bytes.Contains(lower, []byte("version")) || bytes.HasPrefix(line, []byte("go "))
+	pattern := versionPatterns().version
+	rest := pattern.ReplaceAllFunc(line, func(text []byte) []byte {
+		m := pattern.FindSubmatch(text)
+		v := version{label: strings.ToLower(strings.TrimLeft(string(m[3]), "-."))}
+		packed := bytes.HasPrefix(m[2], []byte("0x"))
+		for part := range strings.SplitSeq(string(m[2]), ".") {
+			n, err := strconv.ParseUint(cmp.Or(strings.TrimLeft(part, "0"), "0"), 10, 64)
+			if packed {
+				n, err = strconv.ParseUint(part, 0, 64)
+			}
+			if err != nil {
+				return text
+			}
+			v.numbers = append(v.numbers, n)
+		}
+		// In code a comparison has the look of a range.
+		marked := len(m[1]) > 0 && (m[1][len(m[1])-1] != '=' || !bytes.ContainsAny(line, "({:"))
+		if packed && !named && !bytes.Contains(lower, []byte("build")) ||
+			!packed && !named && !marked && len(v.numbers) != 3 && v.label == "" {
+			return text
+		}
+		versions = append(versions, v)
+		return append(bytes.Clone(m[1]), 0)
+	})
+	// A digest that pins the version goes with it.
+	rest = versionPatterns().digest.ReplaceAll(rest, nil)
+	return string(indentOf(line)) + strings.ReplaceAll(string(squeezed(rest)), "'", `"`), versions
+}
+
+// byShape returns the lines that hold versions, other than those whose shape another has too.
+func byShape(lines [][]byte, first int) map[string]versioned {
+	found := make(map[string]versioned)
+	for i, line := range lines {
+		shape, versions := readVersions(line)
+		if _, again := found[shape]; again {
+			found[shape] = versioned{}
+		} else if versions != nil {
+			found[shape] = versioned{first + i, versions}
+		}
+	}
+	maps.DeleteFunc(found, func(_ string, v versioned) bool { return v.versions == nil })
+	return found
+}
+
+// above reports whether v has some version higher than other's, and none lower.
+func (v versioned) above(other versioned) bool {
+	if len(v.versions) != len(other.versions) {
+		return false
+	}
+	higher := false
+	for i := range v.versions {
+		c := compareVersions(v.versions[i], other.versions[i])
+		if c < 0 {
+			return false
+		}
+		higher = higher || c > 0
+	}
+	return higher
+}
+
+// withHigherVersions finds the lines in which both sides raised a version and changed nothing
+// else, and gives all three texts the line with the higher. It reports whether there were any.
+func (c *compared) withHigherVersions() (Texts, bool) {
+	var lines [3][][]byte
+	for side := range lines {
+		lines[side] = slices.Clone(c.lines[side])
+	}
+	var touching [3][]edit
+	for o, t := range c.touching() {
+		touching[ours] = append(touching[ours], o)
+		touching[theirs] = append(touching[theirs], t)
+	}
+	var raised [3]map[int]versioned
+	for side := ours; side <= theirs; side++ {
+		raised[side] = c.raises(side,
+			slices.CompactFunc(touching[side], func(a, b edit) bool { return a.from == b.from }))
+	}
+	found := false
+	for at, o := range raised[ours] {
+		t, both := raised[theirs][at]
+		var higher []byte
+		switch {
+		case both && o.above(t):
+			higher = c.lines[ours][o.at]
+		case both && t.above(o):
+			higher = c.lines[theirs][t.at]
+		default:
+			continue
+		}
+		lines[base][at] = higher
+		lines[ours][o.at] = higher
+		lines[theirs][t.at] = higher
+		found = true
+	}
+	return Texts{bytes.Join(lines[base], nil), bytes.Join(lines[ours], nil), bytes.Join(lines[theirs], nil)}, found
+}
+
+// raises returns the lines in which some edits of a side raise a version, by their line in the base.
+func (c *compared) raises(side int, edits []edit) map[int]versioned {
+	raised := make(map[int]versioned)
+	for _, e := range edits {
+		if len(e.old) == 0 || len(e.new) == 0 {
+			continue
+		}
+		now := byShape(e.new, e.at)
+		for shape, was := range byShape(e.old, e.from) {
+			// Only the last line of a file lacks its ending.
+			if is := now[shape]; is.above(was) &&
+				bytes.HasSuffix(c.lines[side][is.at], newline) == bytes.HasSuffix(c.lines[base][was.at], newline) {
+				raised[was.at] = is
+			}
+		}
+	}
+	return raised
+}
+
+// splitVersion finds a version that is kept in parts, on lines of their own, and
+// that each side raised in its own way. The parts would join to one that neither meant.
+func (c *compared) splitVersion() (span, bool) {
+	var parts [3][]string
+	where := span{len(c.lines[base]), 0}
+	for side := ours; side <= theirs; side++ {
+		for _, e := range c.edits[side] {
+			was := versionParts(e.old)
+			for name, line := range versionParts(e.new) {
+				if was[name] != "" && was[name] != line {
+					parts[side] = append(parts[side], line)
+					where = span{min(where.from, e.from), max(where.to, e.to())}
+				}
+			}
+		}
+		slices.Sort(parts[side])
+	}
+	return where, len(parts[ours]) > 0 && len(parts[theirs]) > 0 && !slices.Equal(parts[ours], parts[theirs])
+}
+
+// versionParts returns, by the name of the part, what gives one part of a version its number.
+func versionParts(lines [][]byte) map[string]string {
+	var parts map[string]string
+	for _, line := range lines {
+		lower := bytes.ToLower(line)
+		if !slices.ContainsFunc([]string{"major", "minor", "micro", "patch", "tiny", "sublevel"},
+			func(name string) bool {
+				return bytes.Contains(lower, []byte(name))
+			}) {
+			continue
+		}
+		if found := versionPatterns().part.FindAllSubmatch(line, 2); len(found) == 1 {
+			if parts == nil {
+				parts = make(map[string]string)
+			}
+			name := strings.TrimLeft(strings.ToLower(string(found[0][1])), "mpt")
+			words := slices.Collect(symbols.Words(found[0][0]))
+			parts[name] = name + string(words[len(words)-1])
+		}
+	}
+	return parts
+}

@@ -1,0 +1,226 @@
+package symbols
+
+import (
+	"bytes"
+	"iter"
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// Source is the text of a file of code, read for its parameters and local variables.
+// It goes by the look of a declaration and by indentation, so it needs no parser.
+type Source struct {
+	family     string
+	text, bare []byte
+}
+
+// NewSource reads the text of the named file.
+func NewSource(file string, text []byte) Source { return Source{Family(file), text, Bare(file, text)} }
+
+// reach bounds how far a list of parameters is followed, in bytes.
+const reach = 4096
+
+// places yields the offsets between from and to at which text has the word, other than after a dot or the like.
+func places(text []byte, word string, from, to int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := from; ; at += len(word) {
+			i := bytes.Index(text[min(at, to):to], []byte(word))
+			if i < 0 {
+				return
+			}
+			at += i
+			if at > 0 && isWordByte(text[at-1]) || wordEnd(text, at) != at+len(word) {
+				continue
+			}
+			spread := bytes.HasSuffix(text[:at], []byte(".."))
+			if (spread || !mentionAt(text, at, at+len(word)).Qualified) && !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+// Uses counts the places between two offsets that read the variable of that name, also from within a string.
+func (s Source) Uses(word string, from, to int) int {
+	uses := 0
+	for at := range places(s.text, word, from, to) {
+		before := s.text[:at]
+		after := bytes.TrimLeft(s.text[at+len(word):], " ")
+		switch {
+		case s.bare[at] == ' ':
+		case s.bare[at] != s.text[at]:
+			if slices.ContainsFunc([]string{"{", "$", `\(`}, func(opener string) bool {
+				return bytes.HasSuffix(before, []byte(opener))
+			}) {
+				uses++
+			}
+		case hasPrefixAt(after, 0, "=") && !hasPrefixAt(after, 0, "=="): // it is written to, or names an argument
+		case hasPrefixAt(after, 0, ":") && bytes.IndexByte([]byte("{(,"), s.lastByte(at)) >= 0: // it is a key
+		default:
+			uses++
+		}
+	}
+	return uses
+}
+
+// lastByte returns the last byte of code before the offset.
+func (s Source) lastByte(at int) byte {
+	if end := trimEnd(s.bare, 0, at); end > 0 {
+		return s.bare[end-1]
+	}
+	return 0
+}
+
+// Declares finds the first place between two offsets that declares a parameter or
+// a local variable of that name, and returns the offset at which its scope ends.
+func (s Source) Declares(word string, from, to int) (end int, found bool) {
+	// A declaration is among the first mentions of its name.
+	tries := 64
+	for at := range places(s.bare, word, from, to) {
+		tries--
+		if tries < 0 {
+			break
+		}
+		start := s.lineStart(at)
+		before := s.bare[max(start, at-reach):at]
+		after := s.bare[at+len(word) : min(lineEnd(s.bare, at), at+reach)]
+		if open, ok := s.parameterList(at); ok && s.isParameter(at, after) {
+			return s.blockEnd(s.lineStart(open), at, true), true
+		}
+		if s.indent(start) == 0 || !s.isLocal(before, after) {
+			continue
+		}
+		if header, ok := s.function(start); ok {
+			return s.blockEnd(header, at, true), true
+		}
+		return s.blockEnd(start, at, declarations().header.Match(before)), true
+	}
+	return 0, false
+}
+
+// declarations holds the shapes of the code before a declared name on its line, and after it.
+var declarations = sync.OnceValue(func() (p struct {
+	keyword, header, function, control, body, names, assigned, short, typed, ended *regexp.Regexp
+},
+) {
+	p.keyword = regexp.MustCompile(`\b(var|let|const|val|for|as|mut)\s+(\w+\s*,\s*|[({\[]\s*|\.\.\.)*\$?$`)
+	p.header = regexp.MustCompile(`^[\s}]*(else )?(for|foreach|if|while|switch)\b`)
+	p.function = regexp.MustCompile(`\b(def|fn|func|fun|function|init|constructor)\b`)
+	p.control = regexp.MustCompile(`\b(if|elif|while|for|foreach|switch|match|when|with|case|return|using|lock)\b`)
+	p.body = regexp.MustCompile(`^\s*(\{|=>|->|:|throws\b|const\b|noexcept\b|override\b)`)
+	p.names = regexp.MustCompile(`^\s*(\$?\w+\s*,\s*)*\$?$`)
+	p.assigned = regexp.MustCompile(`^(\s*,\s*\w+)*\s*(:[^=]+)?=[^=~>]`)
+	p.short = regexp.MustCompile(`^(\s*,\s*\w+)*\s*:=`)
+	p.typed = regexp.MustCompile(`(\w+|\S>|\])\??(\s+[*&]*|[*&]+\s+|\.\.\.\s*)$`)
+	p.ended = regexp.MustCompile(`^\s*([;,):\[]|=[^=]|$)`)
+	return p
+})
+
+func (s Source) isLocal(before, after []byte) bool {
+	p := declarations()
+	switch {
+	case p.keyword.Match(before), p.short.Match(after):
+		return true
+	case s.assignmentDeclares():
+		return p.names.Match(before) && p.assigned.Match(after) && !bytes.HasSuffix(bytes.TrimSpace(after), []byte(","))
+	}
+	return s.typeComesFirst() && !bytes.ContainsAny(before, "=") && isTyped(before, after) &&
+		(!bytes.ContainsAny(before, "(") || p.header.Match(before) && bytes.ContainsAny(after, "=:"))
+}
+
+func (s Source) assignmentDeclares() bool {
+	return s.family == python.family || s.family == ruby.family || s.family == php.family
+}
+
+func (s Source) typeComesFirst() bool {
+	return s.family == plainC.family || s.family == java.family || s.family == csharp.family
+}
+
+// isTyped reports whether a name stands after its type.
+func isTyped(before, after []byte) bool {
+	m := declarations().typed.FindSubmatch(before)
+	return m != nil && declarations().ended.Match(after) &&
+		!slices.Contains([]string{
+			"return", "throw", "new", "delete", "else", "case", "goto", "in", "await",
+		}, string(m[1]))
+}
+
+// isParameter reports whether the word at the offset, in a list of parameters, is the name of one.
+func (s Source) isParameter(at int, after []byte) bool {
+	before := s.bare[max(0, at-reach):at]
+	typeFollows := hasPrefixAt(after, 0, ":") && !hasPrefixAt(after, 0, "::")
+	if s.typeComesFirst() {
+		return typeFollows || isTyped(before, after)
+	}
+	rest := bytes.TrimRight(before, "*&.")
+	return typeFollows || bytes.IndexByte([]byte("(,{$"), s.lastByte(at-len(before)+len(rest))) >= 0
+}
+
+// parameterList returns the offset of the bracket that opens the list of parameters around an offset, if it is in one.
+func (s Source) parameterList(at int) (open int, found bool) {
+	from := max(0, at-reach)
+	open = from + Unclosed(s.bare[from:at])
+	if open >= from && s.bare[open] == '{' && bytes.IndexByte([]byte("(,"), s.lastByte(open)) >= 0 {
+		open = from + Unclosed(s.bare[from:open])
+	}
+	if open < from || s.bare[open] != '(' {
+		return 0, false
+	}
+	p := declarations()
+	head := s.bare[max(from, s.lineStart(open)):open]
+	closed := open + 1
+	for depth := 1; depth > 0 && closed < min(len(s.bare), at+reach); closed++ {
+		depth += OpenBrackets(s.bare[closed : closed+1])
+	}
+	rest := s.bare[closed:min(len(s.bare), closed+reach)]
+	if hasPrefixAt(rest, skipSpace(rest, 0), "=>") && s.family != rust.family {
+		return open, true
+	}
+	if keyword := p.function.FindAllIndex(head, -1); keyword != nil {
+		return open, !bytes.ContainsAny(head[keyword[len(keyword)-1][1]:], "{=")
+	}
+	hasMethods := s.typeComesFirst() || s.family == javascript.family
+	return open, hasMethods && p.body.Match(rest) && !p.control.Match(head)
+}
+
+// function returns the start of the line that defines the function around a line, where that is a variable's scope.
+func (s Source) function(start int) (header int, found bool) {
+	for least := s.indent(start); s.assignmentDeclares() && start > 0 && least > 0; {
+		start = s.lineStart(start - 1)
+		line := bytes.TrimSpace(s.bare[start:lineEnd(s.bare, start)])
+		if len(line) == 0 || line[0] == '{' || line[0] == ')' || s.indent(start) >= least {
+			continue
+		}
+		if declarations().function.Match(line) {
+			return start, true
+		}
+		least = s.indent(start)
+	}
+	return 0, false
+}
+
+// blockEnd returns the end of the block that holds the line at start or, for a header, of the one that the line opens.
+func (s Source) blockEnd(start, from int, header bool) int {
+	least := s.indent(start)
+	for at := lineEnd(s.bare, from) + 1; at < len(s.bare); at = lineEnd(s.bare, at) + 1 {
+		line := bytes.TrimSpace(s.bare[at:lineEnd(s.bare, at)])
+		if len(line) == 0 || line[0] == '#' || line[0] == '_' && s.text[at] != '_' && s.indent(at) == 0 {
+			continue // a directive, or the inside of a string
+		}
+		goesOn := bytes.ContainsAny(line[:1], "{})") && bytes.ContainsAny(line[len(line)-1:], "{:")
+		if indent := s.indent(at); indent < least || indent == least && header && !goesOn {
+			return at
+		}
+	}
+	return len(s.bare)
+}
+
+func (s Source) lineStart(at int) int { return bytes.LastIndexByte(s.bare[:at], '\n') + 1 }
+
+func (s Source) indent(start int) int {
+	return len(s.text) - start - len(bytes.TrimLeft(s.text[start:], " \t"))
+}
+
+// OpensParameters reports whether the bracket after some bare code opens the parameters of a function that it defines.
+func OpensParameters(bare []byte) bool { return declarations().function.Match(bare) }
