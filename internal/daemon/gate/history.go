@@ -38,12 +38,42 @@ func (g *Gate) readHistory(p Push, objects object.Reader, branch string, trunk o
 	if len(history.Commits) == 0 {
 		return history, g.checkNotWoundBack(p, branch, trunk)
 	}
+	if err := g.checkNotInHand(p, history); err != nil {
+		return proposal.History{}, err
+	}
 	history.Trunk = trunk
 	history.Amends, err = g.recent.Amended(rewrite.Push{
 		History: history, Store: g.Store, Objects: objects, Branch: branch, HasLanded: hasLanded,
 		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies,
 	})
 	return history, err
+}
+
+// checkNotInHand refuses a person's amendment of their own open change.
+// Their push replaces no change, so both would land.
+func (g *Gate) checkNotInHand(p Push, history proposal.History) error {
+	if p.Caller.Person == "" {
+		return nil
+	}
+	originals := make(map[object.ID]bool)
+	for _, c := range history.Commits {
+		for id := p.Copies[c.ID]; !id.IsZero() && !originals[id]; id = p.Copies[id] {
+			originals[id] = true
+		}
+	}
+	var open oplog.ChangeID
+	g.Ledger.Peek(func(s *policy.State) {
+		for _, id := range s.Open {
+			if c := s.Changes[id]; c.Person == p.Caller.Person && originals[c.Commit] {
+				open = id
+			}
+		}
+	})
+	if open == "" {
+		return nil
+	}
+	return fault.Refusef("the push amends your change %s, which has not landed yet", open).
+		Hintf("run lonca withdraw %s or wait for it to land, and push again", open)
 }
 
 // checkNotWoundBack refuses a push that brings nothing and is meant to take commits
