@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks"
-	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/checks/environment"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -71,7 +72,8 @@ func (a *app) recheckCommand() *cobra.Command {
 		"the first `change`, or the commit that it landed as (default: that of --to)")
 	cmd.Flags().StringVar(&to, "to", "", "the last `change` or commit (default: the latest)")
 	cmd.Flags().BoolVar(&localPaths, "local-paths", false,
-		"let checks read the directories of this machine that verification.read_only and links name")
+		"let checks read the directories of this machine that verification.read_only and links name, "+
+			"and download from verification.registries")
 	return cmd
 }
 
@@ -123,20 +125,22 @@ func findLanding(landings []audit.Landing, start string) (int, error) {
 }
 
 // rerun prints each result as it comes. No run gets the build cache of another.
-func (a *app) rerun(objects object.Reader, landings []audit.Landing, localPaths bool) (reruns []rerun, err error) {
+func (a *app) rerun(repo *audit.Copy, landings []audit.Landing, localPaths bool) (reruns []rerun, err error) {
 	dir, err := os.MkdirTemp("", "lonca-recheck-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, disk.RemoveAll(dir)) }()
-	runner := checks.NewLocal(dir)
+	runner := checks.NewLocal(dir, environment.Store(filepath.Join(dir, "environments")))
 	for _, l := range landings {
 		if !localPaths {
 			l.Settings.ReadOnly = nil
 			l.Settings.Links = nil
+			l.Settings.Registries = nil
 		}
 		result, err := runner.Run(a.ctx, checks.Job{
-			Objects:  objects,
+			Objects:  repo,
+			History:  checks.History{Dir: repo.Dir(), Branch: l.Branch, Trunk: l.Changes[len(l.Changes)-1].Commit},
 			Tree:     l.Tree,
 			Checks:   l.Checks,
 			Settings: l.Settings,

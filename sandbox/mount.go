@@ -1,6 +1,10 @@
 package sandbox
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 // Mount gives the command a directory, even one within a hidden path. Where the back end
 // has mounts it is seen at At, and elsewhere where it is. Mounts are made in order, after all else.
@@ -8,10 +12,10 @@ type Mount struct {
 	From, At string
 	Writable bool
 	// Changes, if set, is a directory that takes all that the command writes, while From stays as it is.
-	// It needs a back end that has overlays.
+	// It needs a back end that has overlays, and one command at a time. Nothing waits for it to reach the disk.
 	Changes string
-	// Brief says that the changes need not outlast a crash of the machine, which saves waiting for the disk.
-	Brief bool
+	// Link shows, at At, a link to From, which the command must have by other means.
+	Link bool
 }
 
 // Upper returns the directory whose files, if put there before the mount is made, take the place of From's.
@@ -23,6 +27,12 @@ func (b *Backend) HasMounts() bool { return b.overlays != nil }
 // HasOverlays reports whether a Mount can have its Changes below dir, which must exist.
 func (b *Backend) HasOverlays(dir string) bool { return b.HasMounts() && b.overlays(dir) }
 
+// Boot changes when the machine starts. Changes that were written under another may not be whole.
+func Boot() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // a system without it has no overlays
+	return strings.TrimSpace(string(id))
+}
+
 // ForAgents returns the back end that Attach uses in mode.
 func ForAgents(mode Mode) *Backend { return agentBackend(mode) }
 
@@ -30,6 +40,7 @@ func ForAgents(mode Mode) *Backend { return agentBackend(mode) }
 func (s Spec) mounted() (readable, writable []string) {
 	for _, m := range s.Mounts {
 		switch {
+		case m.Link:
 		case m.Changes != "":
 			writable = append(writable, m.Changes)
 		case m.Writable:

@@ -38,7 +38,6 @@ func probeOverlays(dir string) bool {
 		From:    filepath.Join(temp, "lower"),
 		At:      "/tmp/probe",
 		Changes: filepath.Join(temp, "changes"),
-		Brief:   true,
 	}
 	if os.MkdirAll(filepath.Join(m.From, "a"), 0o700) != nil {
 		return false
@@ -67,13 +66,13 @@ func mountFlags(mounts []Mount) (args []string, before []Mount, err error) {
 			flag := "--ro-bind"
 			if m.Writable {
 				flag = "--bind"
+			} else if m.Link {
+				flag = "--symlink"
 			}
 			args = append(args, flag, m.From, m.At)
 			continue
 		}
-		if m.Brief { // the kernel leaves a mark there, and refuses a directory that has it
-			err = errors.Join(err, disk.RemoveAll(m.work()))
-		}
+		err = errors.Join(err, disk.RemoveAll(m.work())) // the kernel refuses one that a volatile mount has used
 		for _, dir := range []string{m.Upper(), m.work(), m.merged()} {
 			err = errors.Join(err, os.MkdirAll(dir, 0o755))
 		}
@@ -115,11 +114,8 @@ func mountAndExec(encoded string, argv []string) error {
 	runtime.LockOSThread()
 	escape := strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
 	for _, m := range overlays {
-		options := fmt.Sprintf("userxattr,lowerdir=%s,upperdir=%s,workdir=%s",
+		options := fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s",
 			escape(m.From), escape(m.Upper()), escape(m.work()))
-		if m.Brief {
-			options += ",volatile"
-		}
 		if err := unix.Mount("overlay", m.merged(), "overlay", 0, options); err != nil {
 			return fmt.Errorf("mount an overlay of %s: %w", m.From, err)
 		}

@@ -18,6 +18,7 @@ type Landing struct {
 	Entry    oplog.Seq             `json:"entry"`
 	Changes  []oplog.Landing       `json:"changes"`
 	Tree     object.ID             `json:"tree"`
+	Branch   string                `json:"-"`
 	Checks   []settings.Check      `json:"-"`
 	Settings settings.Verification `json:"-"`
 }
@@ -45,8 +46,12 @@ func (a *auditor) landingJob(e *oplog.Entry, op *oplog.Land) func() error {
 	a.report.Landed += len(steps)
 	if a.OnLanding != nil {
 		a.OnLanding(Landing{
-			Entry: e.Seq, Changes: op.Changes, Tree: steps[len(steps)-1].Tree,
-			Checks: a.state.ChecksFor(changes...), Settings: a.state.Policy.Settings.Verification,
+			Entry:    e.Seq,
+			Changes:  op.Changes,
+			Tree:     steps[len(steps)-1].Tree,
+			Branch:   a.state.Branch,
+			Checks:   a.state.ChecksFor(changes...),
+			Settings: a.state.Policy.Settings.Verification,
 		})
 	}
 	return func() error {
@@ -122,3 +127,6 @@ func treesOf(objects object.Reader, facts *oplog.Facts, pushed, trunk object.ID)
 	trees.Files = facts.Files
 	return trees, err
 }
+
+// Dir returns the Git directory that holds the copy's objects.
+func (c *Copy) Dir() string { return c.dir }

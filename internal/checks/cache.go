@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 
+	"lonca.dev/lonca/internal/checks/environment"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -47,6 +45,11 @@ func (t *trustedCache) copyFrom(working *cache, tree object.ID) error {
 	if err := adopt(working); err != nil {
 		return err
 	}
+	unlock, err := environment.LockCaches(t.files.dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	return mirror(working, t.files)
 }
 
@@ -65,32 +68,32 @@ func mirror(from, to *cache) error {
 	for name, file := range from.files {
 		wanted[name] = file.version
 	}
-	return to.become(wanted, func(root *os.Root, name string, _ stamp) error {
-		return copyFile(filepath.Join(from.dir, name), root, name)
-	})
+	return copyWanted(from.dir, wanted, to)
 }
 
-func copyFile(source string, root *os.Root, name string) error {
-	info, err := os.Lstat(source)
-	if err != nil {
-		return err
-	}
-	if info.Mode().Type() == fs.ModeSymlink {
-		target, err := os.Readlink(source)
-		if err != nil {
-			return err
+// mirrorDir makes to the same as a directory that is not ours to tidy.
+func mirrorDir(dir string, to *cache) error {
+	from := newFolder[stamp](dir)
+	wanted := make(map[string]stamp)
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if err == nil && (e.Type().IsRegular() || e.Type() == fs.ModeSymlink) {
+			wanted[name], err = from.stampOf(name)
 		}
-		return root.Symlink(target, name)
-	}
-	in, err := os.Open(source)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer in.Close()
-	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	return copyWanted(dir, wanted, to)
+}
+
+func copyWanted(dir string, wanted map[string]stamp, to *cache) error {
+	source, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close(), root.Chtimes(name, info.ModTime(), info.ModTime()))
+	defer source.Close()
+	return to.become(wanted, func(root *os.Root, name string, _ stamp) error {
+		return environment.CopyFile(source, root, name)
+	})
 }

@@ -1,8 +1,10 @@
 package checks
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,50 +17,71 @@ import (
 // maxCheckoutFiles is the most files in a tree that checks run on.
 const maxCheckoutFiles = 1_000_000
 
-// checkout is a working tree that is kept between checks. Files come straight
-// from their blobs: no attribute, filter or export-ignore applies.
+// checkout is a working tree that is kept between checks. It holds what a clone with its
+// submodules would, but that no filter runs.
 type checkout struct {
 	*folder[object.Node]
-	// wanted is the files of tree.
-	tree   object.ID
-	wanted map[string]object.Node
+	// wanted is the files of tree, and gitlinks its submodules.
+	tree             object.ID
+	wanted, gitlinks map[string]object.Node
+	// attributes are the .gitattributes that the files were written under.
+	attributes map[string]object.Node
+	// written are the files that the last update wrote.
+	written []string
 }
 
 func newCheckout(dir string) *checkout { return &checkout{folder: newFolder[object.Node](dir)} }
 
-// update makes the checkout hold exactly tree. Files that differ from those
-// in builtFrom are written again too, so that tools that go by modification
-// time never take them for what a cache built from that tree.
-func (c *checkout) update(objects object.Reader, tree, builtFrom object.ID) error {
-	if err := c.want(objects, tree); err != nil {
-		return err
-	}
+// update makes the checkout hold exactly the tree that it wants, and the files of its submodules. Files that
+// differ from those in builtFrom are written again too, so that tools that go by modification time never take
+// them for what a cache built from that tree.
+func (c *checkout) update(objects object.Reader, inner map[string]object.Node, builtFrom object.ID) error {
 	if !builtFrom.IsZero() {
-		deltas, err := object.Diff(objects, builtFrom, tree, maxCheckoutFiles)
+		deltas, err := object.Diff(objects, builtFrom, c.tree, maxCheckoutFiles)
 		if err != nil {
 			return err
 		}
 		for _, d := range deltas {
 			delete(c.files, d.Path)
+			if d.New.Mode == object.ModeSubmodule {
+				maps.DeleteFunc(c.files, func(name string, _ placed[object.Node]) bool {
+					return strings.HasPrefix(name, d.Path+"/")
+				})
+			}
 		}
 	}
-	err := c.become(c.wanted, func(root *os.Root, name string, node object.Node) error {
-		data, err := object.Read(objects, object.TypeBlob, node.ID)
-		switch {
-		case err != nil:
-			return err
-		case node.Mode == object.ModeSymlink:
-			return root.Symlink(string(data), name)
-		case node.Mode == object.ModeExecutable:
-			return root.WriteFile(name, data, 0o755)
-		default:
-			return root.WriteFile(name, data, 0o644)
-		}
+	c.noteAttributes()
+	wanted := c.wanted
+	if len(inner) > 0 {
+		wanted = maps.Clone(wanted)
+		maps.Copy(wanted, inner)
+	}
+	c.written = nil
+	err := c.become(wanted, func(root *os.Root, name string, node object.Node) error {
+		c.written = append(c.written, name)
+		return writeBlob(objects, root, name, node)
 	})
+	for name := range c.gitlinks {
+		err = errors.Join(err, os.MkdirAll(filepath.Join(c.dir, name), 0o755))
+	}
 	if errors.Is(err, syscall.ENAMETOOLONG) {
 		return fmt.Errorf("%w: %w", object.ErrTooLarge, err)
 	}
 	return err
+}
+
+func writeBlob(objects object.Reader, root *os.Root, name string, node object.Node) error {
+	data, err := object.Read(objects, object.TypeBlob, node.ID)
+	switch {
+	case err != nil:
+		return err
+	case node.Mode == object.ModeSymlink:
+		return root.Symlink(string(data), name)
+	case node.Mode == object.ModeExecutable:
+		return root.WriteFile(name, data, 0o755)
+	default:
+		return root.WriteFile(name, data, 0o644)
+	}
 }
 
 // want brings wanted up to tree by their difference.
@@ -67,6 +90,7 @@ func (c *checkout) want(objects object.Reader, tree object.ID) error {
 	if errors.Is(err, object.ErrMissing) || c.wanted == nil { // the last tree never landed
 		c.tree = object.ID{}
 		c.wanted = make(map[string]object.Node)
+		c.gitlinks = make(map[string]object.Node)
 		deltas, err = object.Diff(objects, object.ID{}, tree, maxCheckoutFiles)
 	}
 	if err != nil {
@@ -74,7 +98,10 @@ func (c *checkout) want(objects object.Reader, tree object.ID) error {
 	}
 	for _, d := range deltas {
 		delete(c.wanted, d.Path)
-		if d.New.Exists() && d.New.Mode != object.ModeSubmodule {
+		delete(c.gitlinks, d.Path)
+		if d.New.Mode == object.ModeSubmodule {
+			c.gitlinks[d.Path] = d.New
+		} else if d.New.Exists() {
 			c.wanted[d.Path] = d.New
 		}
 	}
@@ -82,24 +109,29 @@ func (c *checkout) want(objects object.Reader, tree object.ID) error {
 	return nil
 }
 
-// link fills the directory name with links to what is in source. Tools can
-// then keep their own caches beside the dependencies, which stay read-only.
-func (c *checkout) link(name, source string) error {
-	entries, err := os.ReadDir(source)
-	if err != nil {
-		return fmt.Errorf("verification.links: %w", err)
-	}
-	root, err := os.OpenRoot(c.dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	// Where the tree has something of its own in the way, it is tested with that.
-	_ = root.MkdirAll(name, 0o755)
-	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), ".cache") && !strings.HasPrefix(e.Name(), ".vite") {
-			_ = root.Symlink(filepath.Join(source, e.Name()), path.Join(name, e.Name()))
+// noteAttributes has every file written again if a .gitattributes has changed.
+func (c *checkout) noteAttributes() {
+	now := make(map[string]object.Node)
+	for name, node := range c.wanted {
+		if path.Base(name) == ".gitattributes" {
+			now[name] = node
 		}
 	}
-	return nil
+	if !maps.Equal(now, c.attributes) {
+		clear(c.files)
+	}
+	c.attributes = now
+}
+
+// converts reports whether Git might write some file otherwise than its blob has it.
+func (c *checkout) converts(objects object.Reader) bool {
+	for _, node := range c.attributes {
+		data, _ := object.Read(objects, object.TypeBlob, node.ID) // it has just been written out
+		for _, attribute := range []string{"crlf", "ident", "working-tree-encoding"} {
+			if bytes.Contains(data, []byte(attribute)) {
+				return true
+			}
+		}
+	}
+	return false
 }

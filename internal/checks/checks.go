@@ -15,8 +15,28 @@ type Job struct {
 	Tree     object.ID
 	Checks   []settings.Check
 	Settings settings.Verification
-	// Started, if set, is told the name of each check as it begins.
+	History  History
+	// Preview marks a tree that no one has yet allowed to land. Nothing is fetched from where only it says.
+	Preview bool
+	// Started, if set, is told the name of each check as it begins, and SetupName if an environment must be made.
 	Started func(name string)
+}
+
+func (j Job) start(name string) {
+	if j.Started != nil {
+		j.Started(name)
+	}
+}
+
+// History is the repository that a job's tree is shown in. Without one the tree has no .git.
+type History struct {
+	// Dir is a Git directory that holds only what has landed. Its objects and its tags are shown.
+	Dir    string
+	Branch string
+	// Trunk is the commit that the tree follows, or is that of.
+	Trunk object.ID
+	// Checkout and Origin say where a project was imported from, and so where its submodules are.
+	Checkout, Origin string
 }
 
 // SetupName names the run that stands for an environment that could not be made.
@@ -32,6 +52,8 @@ type Run struct {
 // Result is the attempts in order. It ends at the first check that failed for good.
 type Result struct {
 	Runs []Run
+	// Environment names the one that they had, if any.
+	Environment oplog.Digest
 	// Trust says that the tree has landed, so what the run built may speed up
 	// later ones. Without it, nothing that the run wrote is used again.
 	Trust func() error

@@ -2,8 +2,10 @@ package checks
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // An excerpt has at most excerptLines lines, each of at most excerptWidth characters.
@@ -52,4 +54,30 @@ func namesFailure(line string) bool {
 	holds := func(mark string) bool { return strings.Contains(line, mark) }
 	return slices.ContainsFunc([]string{"not ok", "panic:", "error:", "error[", "✕", "✖", "✗", "×"}, begins) ||
 		slices.ContainsFunc([]string{"FAIL", "AssertionError", "panicked at", ": error"}, holds)
+}
+
+// Summary returns a few plain lines of a check's output: the first that name a failure, and the last.
+func Summary(output string) string {
+	const causes, last, width = 4, 5, 160
+	frame := regexp.MustCompile(`^(at .*:\d+|npm (error|ERR!)( A complete log.*)?$|Node\.js v)`)
+	var lines []string
+	for line := range strings.Lines(regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAllString(output, "")) {
+		if line = strings.TrimSpace(line); strings.ContainsFunc(line, unicode.IsLetter) && !frame.MatchString(line) {
+			lines = append(lines, fmt.Sprintf("%.*s", width, line))
+		}
+	}
+	if len(lines) <= causes+last {
+		return strings.Join(lines, "\n")
+	}
+	head, tail := lines[:len(lines)-last], lines[len(lines)-last:]
+	first := slices.IndexFunc(head, namesFailure)
+	if first < 0 {
+		first = slices.IndexFunc(head, func(line string) bool {
+			return strings.Contains(strings.ToLower(line), "error")
+		})
+	}
+	if first < 0 {
+		first = len(head) - causes
+	}
+	return strings.Join(slices.Concat(head[first:min(first+causes, len(head))], []string{"[...]"}, tail), "\n")
 }

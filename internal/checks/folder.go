@@ -6,15 +6,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
 // stamp changes whenever a file does: no program can set a file's ctime.
 type stamp struct {
-	inode uint64
-	size  int64
-	ctime unix.Timespec
+	inode        uint64
+	size         int64
+	ctime, mtime unix.Timespec
 }
 
 // folder is a directory that untrusted commands write in, with a record of
@@ -23,6 +24,8 @@ type stamp struct {
 type folder[V comparable] struct {
 	dir   string
 	files map[string]placed[V]
+	// spared are directories in it that something else looks after.
+	spared []string
 }
 
 type placed[V comparable] struct {
@@ -37,7 +40,7 @@ func newFolder[V comparable](dir string) *folder[V] {
 func (f *folder[V]) stampOf(name string) (stamp, error) {
 	var st unix.Stat_t
 	err := unix.Lstat(filepath.Join(f.dir, name), &st)
-	return stamp{inode: st.Ino, size: st.Size, ctime: st.Ctim}, err
+	return stamp{inode: st.Ino, size: st.Size, ctime: st.Ctim, mtime: st.Mtim}, err
 }
 
 // scan calls keep for everything but directories, removes what it declines
@@ -47,6 +50,7 @@ func (f *folder[V]) scan(keep func(name string, e fs.DirEntry, now stamp) (V, bo
 		return err
 	}
 	found := make(map[string]placed[V], len(f.files))
+	kept := 0
 	var walk func(dir string) error
 	walk = func(dir string) error {
 		entries, err := readDir(filepath.Join(f.dir, dir))
@@ -55,15 +59,20 @@ func (f *folder[V]) scan(keep func(name string, e fs.DirEntry, now stamp) (V, bo
 		}
 		for _, e := range entries {
 			name := path.Join(dir, e.Name())
-			before := len(found)
+			if e.IsDir() && slices.Contains(f.spared, name) {
+				kept++
+				continue
+			}
+			before := kept
 			if e.IsDir() {
 				err = walk(name)
 			} else if now, statErr := f.stampOf(name); statErr == nil {
 				if version, ok := keep(name, e, now); ok {
 					found[name] = placed[V]{version, now}
+					kept++
 				}
 			}
-			if len(found) == before {
+			if kept == before {
 				err = os.RemoveAll(filepath.Join(f.dir, name))
 			}
 			if err != nil {

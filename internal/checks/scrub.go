@@ -10,14 +10,14 @@ import (
 )
 
 // Scrub deletes what ended jobs have left in their lanes, also under an earlier
-// daemon. A lane that is in use was cleared for its job. The trusted cache stays.
+// daemon. A lane that is in use was cleared for its job. The trusted cache and trunk's environment stay.
 func (r *Local) Scrub() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var errs []error
+	errs := []error{r.environments.Prune(0)}
 	for _, l := range r.idle {
 		l.jobs++ // its last result can no longer be trusted
-		errs = append(errs, disk.Empty(filepath.Dir(l.scratch)))
+		errs = append(errs, disk.Empty(l.dir))
 	}
 	entries, _ := os.ReadDir(r.dir) // no directory has no lanes
 	for _, e := range entries {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/cli/setup"
 	"lonca.dev/lonca/internal/wire"
@@ -21,9 +22,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init NAME",
 		Short: "Make a repository and enrol yourself in it",
 		Long: "Make a repository, empty or with the full history of an existing one, and enrol your SSH key.\n" +
-			"An imported project's dependencies are downloaded, " +
-			"without their install scripts and outside your checkout.\n" +
-			"Its usual build and tests are then tried in the sandbox, and turned on if they pass.",
+			"An imported project's dependencies are installed in a sandbox, as its lockfiles name them.\n" +
+			"Each suite that is found is then tried there, and turned on if it passes.",
 		Example: "  lonca init shop --import .",
 		GroupID: console.GroupPeople, Args: cobra.ExactArgs(1),
 	}
@@ -50,7 +50,7 @@ func (a *app) initCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&o.SkipChecks, "no-checks", false,
 		"do not try the project's build and tests, and let changes land untested")
 	cmd.Flags().BoolVar(&o.SkipDownload, "no-download", false,
-		"try them without first downloading the project's dependencies")
+		"try them with the node_modules or .venv of your checkout, which then stay in use")
 	return cmd
 }
 
@@ -67,26 +67,53 @@ func (a *app) printNewRepo(repo setup.Repo) {
 	}
 	a.Printf("made %s: trunk is %s, %s", repo.Name, repo.Branch, at)
 	a.Printf("enrolled %s with %s", repo.Person, cmp.Or(repo.Key.Path, "a key in ssh-agent"))
-	if dir := repo.Dependencies.Dir; dir != "" {
-		a.Printf("checks get their dependencies from %s", dir)
-	}
-	for _, trial := range repo.Trials {
-		a.printTrial(repo, trial)
-	}
-	tried := func(name string) bool {
-		return slices.ContainsFunc(repo.Trials, func(t wire.Trial) bool { return t.Name == name })
-	}
-	for _, name := range slices.DeleteFunc(slices.Clone(repo.Checks), tried) {
-		a.Printf("%s is on as you set it, and was not tried", name)
-	}
-	if !tried("test") && !slices.Contains(repo.Checks, "test") {
-		a.Printf("no tests were tried, so sessions' changes wait for you unless verification.untested allows them; " +
-			"turn them on with")
-		a.Printf("  lonca policy set --repo %s verification.test=COMMAND", repo.Name)
-	}
+	a.printChecks(repo)
 	a.Printf("to get what lands: git clone lonca::%s, or git pull lonca::%s %s",
 		repo.Name, repo.Name, text.Quote(repo.Branch))
 	a.Printf("next: lonca run --repo %s --agent NAME --paths '**' -- COMMAND", repo.Name)
+}
+
+// printChecks says what became of each suite.
+func (a *app) printChecks(repo setup.Repo) {
+	v := repo.Verification
+	for _, failed := range repo.Fallbacks {
+		a.Printf("%s failed in the sandbox, so %s:", cmp.Or(failed.Command, "setting up"), failed.Remedy)
+		a.PrintQuoted(failed.Output)
+	}
+	for _, command := range repo.Setup {
+		a.Printf("setup is on: %s", command)
+	}
+	if len(v.Links) > 0 {
+		a.Printf("checks use %s as installed now, whatever a lockfile says; verification.setup follows the lockfile",
+			text.List(toolchain.Linked(v.Links)))
+	}
+	tried := make(map[string]bool)
+	for _, trial := range repo.Trials {
+		tried[trial.Name] = true
+		a.printTrial(repo, trial)
+	}
+	for _, name := range repo.Checks {
+		if !tried[name] {
+			a.Printf("%s is on as you set it, and was not tried", name)
+		}
+	}
+	for _, skipped := range repo.Skipped {
+		a.Printf("skipped %s", skipped)
+	}
+	if repo.LFS {
+		a.Printf("the project uses Git LFS, which Lonca does not serve: checks and agents get those files' pointers")
+	}
+	switch untested := v.Test == "" && len(v.Checks) == 0; {
+	case untested && v.Untested == settings.Escalate:
+		a.Printf("no test is on, so sessions' changes wait for you (verification.untested)")
+	case untested:
+		a.Printf("no test is on, so changes land untested")
+	case len(v.UntestedPaths) > 0:
+		a.Printf("no test covers %s (verification.untested_paths)", text.List(v.UntestedPaths))
+	}
+	if !tried["test"] && v.Test == "" {
+		a.Printf("to turn one on: lonca policy set --repo %s verification.test=COMMAND", repo.Name)
+	}
 }
 
 func (a *app) printTrial(repo setup.Repo, trial wire.Trial) {
@@ -94,23 +121,28 @@ func (a *app) printTrial(repo setup.Repo, trial wire.Trial) {
 		a.Printf("%s is on: %s", trial.Name, trial.Command)
 		return
 	}
-	a.Printf("%s is off, because it failed on trunk in the sandbox:", trial.Name)
+	a.Printf("%s is off, because %s failed on trunk in the sandbox:", trial.Name, cmp.Or(trial.Setup, "it"))
 	a.PrintQuoted(trial.Output)
-	if strings.HasSuffix(trial.Output, "[exit 127]") {
-		a.Printf("checks find programs on the PATH that the daemon started with; lonca daemon stop lets it take yours")
+	if trial.Remedy != "" {
+		a.Printf("remedy: %s", trial.Remedy)
 	}
-	d, links := repo.Dependencies, ""
-	if repo.Fetch != "" && !d.Downloaded {
-		a.Printf("checks have no network, so if dependencies are missing, run this in your checkout")
-		a.Printf("  %s", repo.Fetch)
+	v := repo.Verification
+	set := []string{trial.Name + "=" + trial.Command}
+	if trial.Name != "build" && trial.Name != "test" {
+		check := settings.Check{Name: trial.Name, Run: trial.Command}
+		set[0] = "checks=" + setup.ChecksLiteral(append(slices.Clone(v.Checks), check))
 	}
-	if d.Link != "" {
-		links = " " + text.Quote("verification.links="+settings.Literal([]string{d.Link}))
+	if trial.Setup != "" && !slices.Contains(v.Setup, trial.Setup) {
+		set = append(set, "setup="+settings.Literal(append(slices.Clone(v.Setup), trial.Setup)))
 	}
-	if trial.Name == "test" {
-		trial.Command = cmp.Or(d.Test, trial.Command)
+	covered := func(pattern string) bool { return slices.Contains(trial.Sources, pattern) }
+	if slices.ContainsFunc(v.UntestedPaths, covered) {
+		left := slices.DeleteFunc(slices.Clone([]string(v.UntestedPaths)), covered)
+		set = append(set, "untested_paths="+settings.Literal(left))
+	}
+	for i, assignment := range set {
+		set[i] = text.Quote("verification." + assignment)
 	}
 	a.Printf("once it can pass, turn it on with")
-	a.Printf("  lonca policy set --repo %s %s%s",
-		repo.Name, text.Quote("verification."+trial.Name+"="+trial.Command), links)
+	a.Printf("  lonca policy set --repo %s %s", repo.Name, strings.Join(set, " "))
 }

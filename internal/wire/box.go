@@ -1,6 +1,10 @@
 package wire
 
-import "lonca.dev/lonca/internal/oplog"
+import (
+	"time"
+
+	"lonca.dev/lonca/internal/oplog"
+)
 
 // Calls for lonca run and the hardened install.
 var (
@@ -47,10 +51,9 @@ type BoxPlan struct {
 	// Logged is whether the log already holds a run of the session.
 	Logged bool `json:"logged,omitempty"`
 	// Env are variables, as "NAME" or "NAME=value".
-	Env      []string `json:"env,omitempty"`
-	ReadOnly []string `json:"read_only,omitempty"`
-	// Links are the dependency directories that checks get, as in verification.links.
-	Links []string `json:"links,omitempty"`
+	Env      []string  `json:"env,omitempty"`
+	ReadOnly []string  `json:"read_only,omitempty"`
+	Checks   BoxChecks `json:"checks"`
 	// Harness names the profile that Profile comes from, and some of Env.
 	Harness string `json:"harness,omitempty"`
 	Profile
@@ -79,7 +82,18 @@ type Login struct {
 	Hosts     []string `json:"hosts,omitempty"`
 }
 
-// Limits are those of the policy's isolation table.
+// BoxChecks are those of the verification settings by which a box gets what checks have.
+type BoxChecks struct {
+	Setup      []string      `json:"setup,omitempty"`
+	Registries []string      `json:"registries,omitempty"`
+	Links      []string      `json:"links,omitempty"`
+	Env        []string      `json:"env,omitempty"`
+	ReadOnly   []string      `json:"read_only,omitempty"`
+	Timeout    time.Duration `json:"timeout"`
+	Limits     Limits        `json:"limits"`
+}
+
+// Limits are those of the policy's isolation or verification table.
 type Limits struct {
 	MemoryMiB int64 `json:"memory_mib,omitempty"`
 	DiskMiB   int64 `json:"disk_mib,omitempty"`

@@ -62,19 +62,26 @@ type StageParams struct {
 	Branch string               `json:"branch"`
 	Import object.ID            `json:"import,omitzero"`
 	Tags   map[string]object.ID `json:"tags,omitempty"`
-	// Links are the dependency directories of the source, as in verification.links.
-	Links []string `json:"links,omitempty"`
-	// Try asks for the project's usual checks to be tried on Import.
-	Try bool `json:"try,omitempty"`
+	// Try asks for the project's usual checks to be tried on Import, under Settings.
+	Try      bool   `json:"try,omitempty"`
+	Settings string `json:"settings,omitempty"`
+	// SkipDownload tries them with no set-up command.
+	SkipDownload bool `json:"skip_download,omitempty"`
+	// Checkout and Origin are the source's working tree and URL, by which its submodules are found.
+	Checkout string `json:"checkout,omitempty"`
+	Origin   string `json:"origin,omitempty"`
 }
 
 // Staged is what was learnt of a new repository's project.
 type Staged struct {
-	// Toolchain is empty if none was recognised.
-	Toolchain string `json:"toolchain,omitempty"`
-	// Fetch is the command that downloads the project's dependencies.
-	Fetch  string  `json:"fetch,omitempty"`
-	Trials []Trial `json:"trials,omitempty"`
+	// Setup are the commands that work, and Fallbacks those that failed and have another in their place.
+	Setup     []string `json:"setup,omitempty"`
+	Fallbacks []Trial  `json:"fallbacks,omitempty"`
+	Trials    []Trial  `json:"trials,omitempty"`
+	// Skipped says which suites were not tried, and why.
+	Skipped []string `json:"skipped,omitempty"`
+	// LFS is whether the project keeps files in Git LFS.
+	LFS bool `json:"lfs,omitempty"`
 }
 
 // Trial is one of a project's usual checks, tried on trunk.
@@ -82,8 +89,13 @@ type Trial struct {
 	Name    string `json:"name"`
 	Command string `json:"command"`
 	Passed  bool   `json:"passed"`
-	// Output is why it did not pass.
+	// Output is why it did not pass, and Remedy what to do about that.
 	Output string `json:"output,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
+	// Setup is the set-up command that failed, if it was that.
+	Setup string `json:"setup,omitempty"`
+	// Sources are the paths that go untested without it.
+	Sources []string `json:"sources,omitempty"`
 }
 
 // CreateParams is a genesis and its author's signature.

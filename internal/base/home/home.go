@@ -92,6 +92,9 @@ func (h Home) Keys(repo string) string { return h.Path("keys", repo) }
 // Checks is where a repository's checks keep their checkouts and build caches.
 func (h Home) Checks(repo string) string { return h.Path("checks", repo) }
 
+// Environments is where a repository keeps the installed dependencies that its checks and boxes share.
+func (h Home) Environments(repo string) string { return h.Path("environments", repo) }
+
 // PersonKey is the SSH key that init makes for a person who has none.
 func (h Home) PersonKey() string { return h.Own().Path("person", "id_ed25519") }
 
@@ -115,6 +118,9 @@ func (h Home) ProtectedFile() string { return h.Own().Path("person", "protected.
 
 // LastRun is the file whose time says when a session's box was last open.
 func (h Home) LastRun(session string) string { return h.Own().Path("person", "runs", session) }
+
+// Views is where a session's boxes keep what they write over an environment and the build caches.
+func (h Home) Views(session string) string { return h.Own().Path("person", "views", session) }
 
 // Expand resolves a setting's path, in which ~/ is the user's home directory.
 func Expand(path, user string) string {

@@ -2,63 +2,84 @@ package toolchain
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
-
-	"lonca.dev/lonca/internal/base/text"
 )
 
 type packageJSON struct {
-	Scripts                       struct{ Build, Test string }
-	PackageManager                string
-	Dependencies, DevDependencies map[string]string
+	Scripts         struct{ Build, Test string }
+	PackageManager  string
+	DevDependencies map[string]string
+	Workspaces      any
 }
 
-// npm is any project with a package.json. Its scripts are run with npm whichever
-// tool installs its packages, since the others go to the network to pick their version.
-func npm(t tree) Project {
-	if !t.has("package.json") {
-		return Project{}
+func readPackage(t tree, dir string) (manifest packageJSON) {
+	_ = json.Unmarshal([]byte(t.text(path.Join(dir, "package.json"))), &manifest) // a broken one has no scripts
+	if strings.Contains(manifest.Scripts.Test, "no test specified") {
+		manifest.Scripts.Test = ""
 	}
-	var manifest packageJSON
-	_ = json.Unmarshal([]byte(t.text("package.json")), &manifest) // a broken manifest has no scripts
-	p := Project{Name: "npm"}
-	if manifest.Scripts.Build != "" {
-		p.Build = "npm run build"
-	} else if manifest.DevDependencies["typescript"] != "" && t.has("tsconfig.json") {
-		p.Build = "node_modules/.bin/tsc --noEmit"
-	}
-	if manifest.Scripts.Test != "" && !strings.Contains(manifest.Scripts.Test, "no test specified") {
-		p.Test = "npm test"
-	}
-	var download string
-	p.Fetch, download = installCommands(t, manifest)
-	if len(manifest.Dependencies)+len(manifest.DevDependencies) > 0 && !slices.Contains(t.linked, "node_modules") {
-		p.Download = download
-		p.Into = "node_modules"
-	}
-	return p
+	return manifest
 }
 
-// installCommands returns the usual command, and one that needs only npm and runs no script.
-func installCommands(t tree, manifest packageJSON) (usual, download string) {
-	const quietly = " --ignore-scripts --no-audit --no-fund --loglevel=error"
+// packageManager is one for Node: its commands to install, and to run a script in each package that has it.
+type packageManager struct{ name, install, everywhere string }
+
+func managerOf(t tree, manifest packageJSON) packageManager {
+	npm := packageManager{"npm", "npm install", "npm run --workspaces --if-present "}
+	named := func(start string) bool { return strings.HasPrefix(manifest.PackageManager, start) }
 	switch {
-	case t.has("pnpm-lock.yaml"):
-		pnpm, _, _ := strings.Cut(manifest.PackageManager, "+")
-		if !strings.HasPrefix(pnpm, "pnpm@") {
-			pnpm = "pnpm@10"
-		}
-		// The project's scripts may call pnpm, so a copy stays with its packages.
-		return "pnpm install", "npm install --prefix node_modules/.pnpm-tool" + quietly + " " + text.Quote(pnpm) +
-			" && node_modules/.pnpm-tool/node_modules/.bin/pnpm install --frozen-lockfile --ignore-scripts " +
-			"--ignore-pnpmfile --reporter=silent" +
-			" && ln -sf ../.pnpm-tool/node_modules/.bin/pnpm node_modules/.bin/pnpm"
+	case slices.Contains(t.linked, path.Join(t.dir, "node_modules")):
+		npm.install = ""
+	case named("pnpm@") || !named("npm@") && !named("yarn@") && t.has("pnpm-lock.yaml", "pnpm-workspace.yaml"):
+		return packageManager{"pnpm", "pnpm install", "pnpm --recursive --if-present run "}
+	case !named("npm@") && strings.Contains(t.text("yarn.lock"), "\n__metadata:"):
+		return packageManager{"yarn", "yarn install", "yarn workspaces foreach --all --topological-dev run "}
+	case named("yarn@") || !named("npm@") && t.has("yarn.lock") && !t.has("package-lock.json"):
+		return packageManager{"yarn", "yarn install", npm.everywhere}
 	case t.has("package-lock.json", "npm-shrinkwrap.json"):
-		return "npm ci", "npm ci" + quietly
-	case t.has("yarn.lock"): // npm keeps to the versions in it
-		return "yarn install", "npm install --legacy-peer-deps" + quietly
-	default:
-		return "npm install", "npm install" + quietly
+		npm.install = "npm ci"
 	}
+	return npm
+}
+
+func hasWorkspaces(t tree) bool {
+	return readPackage(t, ".").Workspaces != nil || t.has("pnpm-workspace.yaml")
+}
+
+func nodeApart(outer, inner tree) bool {
+	return !hasWorkspaces(outer) || inner.has("package-lock.json", "pnpm-lock.yaml", "yarn.lock")
+}
+
+func node(t tree) Suite {
+	if !t.has("package.json") {
+		return Suite{}
+	}
+	manifest := readPackage(t, ".")
+	manager := managerOf(t, manifest)
+	s := Suite{Kind: manager.name, Sources: []string{"**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,vue,svelte}"}}
+	if manager.install != "" {
+		s.Setup = []string{manager.install, manager.install + " --ignore-scripts"}
+	}
+	if hasWorkspaces(t) {
+		const depth = 3
+		t.walk(".", depth, func(dir string, _ []string) {
+			scripts := readPackage(t, dir).Scripts
+			if scripts.Build != "" {
+				s.Build = manager.everywhere + "build"
+			}
+			if scripts.Test != "" {
+				s.Test = manager.everywhere + "test"
+			}
+		})
+	}
+	if manifest.Scripts.Build != "" {
+		s.Build = manager.name + " run build"
+	} else if s.Build == "" && manifest.DevDependencies["typescript"] != "" && t.has("tsconfig.json") {
+		s.Build = "node_modules/.bin/tsc --noEmit"
+	}
+	if manifest.Scripts.Test != "" {
+		s.Test = manager.name + " test"
+	}
+	return s
 }

@@ -10,75 +10,94 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 )
 
-const venv = ".venv"
-
-func python(t tree) Project {
-	manifests := []string{
-		"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini",
-	}
-	dir, tests := pythonTests(t)
-	// Beside a Makefile alone, Python files are as likely the tests of something else.
-	if !t.has(manifests...) && (len(tests) == 0 || makeProject(t).Test != "") {
-		return Project{}
-	}
-	p := Project{Name: "Python"}
-	mentionsPytest := func(name string) bool { return strings.Contains(t.text(name), "pytest") }
-	usesPytest := t.has("pytest.ini", "conftest.py", path.Join(dir, "conftest.py")) ||
-		slices.ContainsFunc(manifests, mentionsPytest)
-	runner := "pytest -q"
-	wanted := requirements(t)
-	switch {
-	case !usesPytest && len(tests) == 0:
-		return p
-	case !usesPytest && allUnittest(tests):
-		runner = "unittest discover -s " + text.Quote(dir)
-		if t.has(path.Join(dir, "__init__.py")) && !strings.HasPrefix(dir, "src/") {
-			runner += " -t ."
-		}
-	case !slices.Contains(wanted, "pytest"):
-		wanted = append(wanted, "pytest")
-	}
-	// What setup.py or Poetry declares is known only by building the project.
-	p.Fetch = strings.Join(append([]string{"python3 -m venv", venv, "&&", venv + "/bin/pip install"}, wanted...), " ")
-	if t.has("pyproject.toml", "setup.py") {
-		p.Fetch += " -e ."
-	}
-	interpreter := "python3"
-	if i := slices.IndexFunc(t.linked, func(dir string) bool { return strings.HasSuffix(dir, "venv") }); i >= 0 {
-		interpreter = path.Join(t.linked[i], "bin", "python")
-	} else if len(wanted) > 0 {
-		p.Into = venv
-		p.Download = "python3 -m venv --system-site-packages " + venv + " && " + venv +
-			"/bin/python -m pip install --quiet --disable-pip-version-check --only-binary :all: " +
-			strings.Join(wanted, " ")
-	}
-	// The tree under test must come before any installed copy of the project.
-	p.Test = `PYTHONPATH="$PWD/src:$PWD" ` + interpreter + " -m " + runner
-	return p
+var pythonManifests = []string{
+	"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "pytest.ini", "tox.ini",
 }
 
-// pythonTests returns the first of the usual directories that holds tests, and their text.
-func pythonTests(t tree) (dir string, tests []string) {
-	dirs := []string{"tests", "test", "."}
-	for _, parent := range []string{".", "src", "tests"} {
-		for _, name := range t.List(parent) {
-			dirs = append(dirs, path.Join(parent, name, "tests"), path.Join(parent, name, "test"))
+func pythonApart(outer, inner tree) bool {
+	return inner.has("uv.lock", "poetry.lock") || !outer.has(pythonManifests...)
+}
+
+func python(t tree) Suite {
+	// Beside a Makefile alone, Python files are as likely the tests of something else.
+	if !t.has(pythonManifests...) && (t.dir != "." || makeSuite(t).Test != "") {
+		return Suite{}
+	}
+	dirs, tests := pythonTests(t)
+	if !t.has(pythonManifests...) && len(tests) == 0 {
+		return Suite{}
+	}
+	s := Suite{Kind: "Python", Sources: []string{"**/*.{py,pyi}"}}
+	mentionsPytest := func(name string) bool { return strings.Contains(t.text(name), "pytest") }
+	hasConftest := func(dir string) bool { return t.has(path.Join(dir, "conftest.py")) }
+	usesPytest := t.has("pytest.ini", "conftest.py") || slices.ContainsFunc(dirs, hasConftest) ||
+		slices.ContainsFunc(pythonManifests, mentionsPytest) || len(tests) > 0 && !allUnittest(tests)
+	interpreter := "python3"
+	linked := func(name string) bool { return slices.Contains(t.linked, path.Join(t.dir, name)) }
+	if i := slices.IndexFunc([]string{".venv", "venv"}, linked); i >= 0 {
+		interpreter = []string{".venv", "venv"}[i] + "/bin/python"
+	} else if setup := pythonSetup(t, usesPytest); setup == "pip install pytest" {
+		s.Setup = []string{setup, ""}
+		interpreter = `PATH="$PWD/.venv/bin:$PATH" python3`
+	} else if setup != "" {
+		s.Setup = []string{setup}
+		interpreter = ".venv/bin/python"
+	}
+	// The tree under test must come before any installed copy of the project.
+	run := `PYTHONPATH="$PWD/src:$PWD" ` + interpreter + " -m "
+	if usesPytest {
+		s.Test = run + "pytest -q"
+	} else if len(dirs) > 0 {
+		s.Test = run + strings.Join(discoveries(t, dirs), " && "+run)
+	}
+	return s
+}
+
+// pythonTests returns the directories that hold tests, and their text. The projects within t have their own.
+func pythonTests(t tree) (dirs, tests []string) {
+	const depth = 6
+	var others []string
+	t.walk(".", depth, func(dir string, names []string) {
+		if dir != "." && !t.has(pythonManifests...) &&
+			(tree{t.files, path.Join(t.dir, dir), nil}).has(pythonManifests...) {
+			others = append(others, dir+"/")
 		}
-	}
-	for _, name := range t.List("tests") {
-		dirs = append(dirs, path.Join("tests", name))
-	}
-	for _, dir := range dirs {
-		for _, name := range t.List(dir) {
-			if strings.HasPrefix(name, "test") && strings.HasSuffix(name, ".py") {
+		if slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(dir+"/", other) }) {
+			return
+		}
+		before := len(tests)
+		for _, name := range names {
+			if strings.HasSuffix(name, "_test.py") && !strings.HasPrefix(name, "test") {
+				tests = append(tests, "pytest") // unittest would not find it
+			} else if strings.HasPrefix(name, "test") && strings.HasSuffix(name, ".py") {
 				tests = append(tests, t.text(path.Join(dir, name)))
 			}
 		}
-		if len(tests) > 0 {
-			return dir, tests
+		if len(tests) > before {
+			dirs = append(dirs, dir)
+		}
+	})
+	return dirs, tests
+}
+
+// discoveries returns unittest's arguments for each directory. It goes down only into packages.
+func discoveries(t tree, dirs []string) []string {
+	var runs []string
+	for _, dir := range dirs {
+		top, reached := dir, false
+		for top != "." && t.has(path.Join(top, "__init__.py")) {
+			top = path.Dir(top)
+			reached = reached || slices.Contains(dirs, top)
+		}
+		run := "unittest discover -s " + text.Quote(dir)
+		if top != dir {
+			run += " -t " + text.Quote(top)
+		}
+		if !reached {
+			runs = append(runs, run)
 		}
 	}
-	return "", nil
+	return runs
 }
 
 // allUnittest reports whether unittest would find tests and miss none. It passes over plain functions in silence.
@@ -91,39 +110,59 @@ func allUnittest(tests []string) bool {
 
 type pyproject struct {
 	Project struct {
-		Dependencies []string
-		Optional     map[string][]string `toml:"optional-dependencies"`
+		Optional map[string]any `toml:"optional-dependencies"`
 	}
-	// An element of a group is a requirement, or a table that includes another group.
-	Groups map[string][]any `toml:"dependency-groups"`
+	Groups map[string]any `toml:"dependency-groups"`
 }
 
-// requirements returns, as pip's arguments, what the project says that it and its tests need.
-func requirements(t tree) []string {
+// pythonSetup returns the command that installs what the project says that it and its tests need, or "".
+func pythonSetup(t tree, pytest bool) string {
 	var manifest pyproject
 	_ = toml.Unmarshal([]byte(t.text("pyproject.toml")), &manifest) // a broken manifest names nothing
-	wanted := manifest.Project.Dependencies
-	files := []string{"requirements.txt"}
-	for _, group := range []string{"test", "tests", "testing"} {
-		wanted = append(wanted, manifest.Project.Optional[group]...)
-		for _, element := range manifest.Groups[group] {
-			if requirement, ok := element.(string); ok {
-				wanted = append(wanted, requirement)
+	var extras, groups, files []string
+	for _, name := range []string{"test", "tests", "testing", "dev"} {
+		if name == "dev" && len(extras)+len(groups)+len(files) > 0 {
+			break
+		}
+		if manifest.Project.Optional[name] != nil || strings.Contains(t.text("setup.cfg"), "\n"+name+" =") ||
+			strings.Contains(strings.ReplaceAll(t.text("setup.py"), "'", `"`), `"`+name+`":`) {
+			extras = append(extras, name)
+		}
+		if manifest.Groups[name] != nil {
+			groups = append(groups, "--group", name)
+		}
+		for _, file := range []string{
+			"requirements-%.txt", "requirements_%.txt", "%-requirements.txt", "requirements/%.txt",
+		} {
+			if file = strings.Replace(file, "%", name, 1); t.has(file) {
+				files = append(files, "-r", file)
 			}
 		}
-		files = append(files, "requirements-"+group+".txt", "requirements_"+group+".txt",
-			group+"-requirements.txt", "requirements/"+group+".txt")
 	}
-	var args []string
-	for _, file := range files {
-		if t.has(file) {
-			args = append(args, "-r", file)
+	switch {
+	case t.has("uv.lock"):
+		words := append([]string{"uv", "sync"}, groups...)
+		for _, extra := range extras {
+			words = append(words, "--extra", extra)
 		}
+		return strings.Join(words, " ")
+	case t.has("poetry.lock"):
+		return "poetry install"
 	}
-	for _, requirement := range wanted {
-		if !strings.HasPrefix(requirement, "-") {
-			args = append(args, text.Quote(requirement))
-		}
+	args := slices.Concat(files, groups)
+	if t.has("requirements.txt") {
+		args = append([]string{"-r", "requirements.txt"}, args...)
 	}
-	return args
+	if len(extras) > 0 {
+		args = append(args, "-e", "'.["+strings.Join(extras, ",")+"]'")
+	} else if t.has("pyproject.toml", "setup.py") {
+		args = append(args, "-e", ".")
+	}
+	if pytest {
+		args = append(args, "pytest")
+	}
+	if len(args) == 0 {
+		return ""
+	}
+	return "pip install " + strings.Join(args, " ")
 }

@@ -20,3 +20,14 @@ func Behind(dir, home string) []string {
 	}
 	return nil
 }
+
+// NodeHeaders returns the variable that has native modules built with the headers that came
+// with Node, which they would otherwise download.
+func NodeHeaders() []string {
+	node, _ := Program("node", nil)
+	resolved, _ := filepath.EvalSymlinks(node) // without Node there are none
+	if prefix := filepath.Dir(filepath.Dir(resolved)); exists(filepath.Join(prefix, "include", "node")) {
+		return []string{"npm_config_nodedir=" + prefix}
+	}
+	return nil
+}

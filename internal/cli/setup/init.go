@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
-	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/git/object"
@@ -29,7 +27,7 @@ type RepoOptions struct {
 	Key    identity.Key
 	// SkipChecks leaves the project's checks untried and off.
 	SkipChecks bool
-	// SkipDownload tries them with the dependencies that are installed.
+	// SkipDownload tries them with the dependencies that the source's working tree has installed.
 	SkipDownload bool
 	// Policy takes the place of the default.
 	Policy oplog.PolicyFiles
@@ -47,7 +45,8 @@ type Repo struct {
 	// Checks are the names of those that are on.
 	Checks []string `json:"checks"`
 	wire.Staged
-	Dependencies Dependencies `json:"dependencies,omitzero"`
+	// Verification is the settings as they have become.
+	Verification settings.Verification `json:"-"`
 }
 
 // Init makes the repository that c names, and enrols the caller in it.
@@ -69,7 +68,6 @@ func Init(ctx context.Context, c *client.Client, o RepoOptions) (Repo, error) {
 	}
 	defer from.close()
 	stage := from.stage
-	repo.Dependencies = from.dependencies
 	if repo.Staged, err = from.send(ctx, c); err != nil {
 		return Repo{}, err
 	}
@@ -81,8 +79,7 @@ func Init(ctx context.Context, c *client.Client, o RepoOptions) (Repo, error) {
 		Vouched: repo.Key.Vouched,
 	}
 	genesis.Policy.Rules = cmp.Or(o.Policy.Rules, settings.DefaultRules())
-	if genesis.Policy.Settings, err = repo.turnOnChecks(cmp.Or(o.Policy.Settings, settings.Default()),
-		stage.Links); err != nil {
+	if genesis.Policy.Settings, err = repo.turnOnChecks(stage.Settings); err != nil {
 		return Repo{}, err
 	}
 	proof, err := client.Prove(ctx, repo.Key, wire.Repo{}, &genesis)
@@ -97,28 +94,29 @@ func Init(ctx context.Context, c *client.Client, o RepoOptions) (Repo, error) {
 	repo.Genesis = receipt.Head.Hash
 	repo.Branch = stage.Branch
 	repo.Trunk = stage.Import
-	from.downloaded = ""
 	return repo, nil
 }
 
 // prepareSource returns what the repository starts from, which is nothing without an import.
 func prepareSource(ctx context.Context, c *client.Client, o RepoOptions) (from *source, err error) {
+	given := cmp.Or(o.Policy.Settings, settings.Default())
 	if o.Import == "" {
-		return &source{stage: wire.StageParams{Branch: cmp.Or(o.Branch, "main")}}, nil
+		return &source{stage: wire.StageParams{Branch: cmp.Or(o.Branch, "main"), Settings: given}}, nil
 	}
 	if from, err = openSource(ctx, o.Import, o.Branch, c.Progress); err != nil {
 		return nil, err
 	}
 	from.stage.Branch = cmp.Or(from.stage.Branch, "main")
 	from.stage.Try = !o.SkipChecks
-	// A name that is taken is about to be refused.
-	if _, free := os.Stat(c.Home.Store(c.Repo)); free != nil && !o.SkipChecks {
-		if err := from.provide(ctx, dependenciesOf(c.Home, c.Repo), !o.SkipDownload, c.Progress); err != nil {
-			from.close()
-			return nil, err
-		}
+	from.stage.SkipDownload = o.SkipDownload
+	from.stage.Settings = given
+	if o.SkipDownload {
+		from.stage.Settings, err = withLinks(given, dependencyLinks(from.stage.Checkout))
 	}
-	return from, nil
+	if err != nil {
+		from.close()
+	}
+	return from, err
 }
 
 // send stages the repository, with the history to import if there is one.
@@ -138,33 +136,6 @@ func (s *source) send(ctx context.Context, c *client.Client) (wire.Staged, error
 		err = errors.Join(err, packErr)
 	}
 	return staged, err
-}
-
-// turnOnChecks returns the settings with the checks that passed their trial.
-// What the person has set stays, and the trial of a command that it replaces is dropped.
-func (r *Repo) turnOnChecks(text string, links []string) (string, error) {
-	given, err := settings.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	r.Checks = given.Verification.Names()
-	r.Trials = slices.DeleteFunc(r.Trials, func(t wire.Trial) bool { return slices.Contains(r.Checks, t.Name) })
-	for _, trial := range r.Trials {
-		if trial.Passed && err == nil {
-			r.Checks = append(r.Checks, trial.Name)
-			text, err = settings.Set(text, "verification."+trial.Name, settings.Literal(trial.Command))
-		}
-	}
-	all := given.Verification.Links
-	for i, dir := range toolchain.Linked(links) {
-		if !slices.Contains(toolchain.Linked(all), dir) {
-			all = append(all, links[i])
-		}
-	}
-	if len(links) > 0 && err == nil {
-		text, err = settings.Set(text, "verification.links", settings.Literal(all))
-	}
-	return text, err
 }
 
 func findOrMakeKey(ctx context.Context, c *client.Client) (identity.Key, error) {

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +22,8 @@ import (
 type source struct {
 	git   gitcmd.Git
 	stage wire.StageParams
-	// temp is the clone of a URL, and downloaded the directory that holds the dependencies.
-	temp, downloaded string
-	// root is that of its working tree, if it has one.
-	root         string
-	dependencies Dependencies
+	// temp is the clone of a URL.
+	temp string
 }
 
 func openSource(ctx context.Context, from, branch string, progress func(string)) (_ *source, err error) {
@@ -47,7 +45,7 @@ func openSource(ctx context.Context, from, branch string, progress func(string))
 	}
 	// The person has named the directory, so it may be bare.
 	s.git = s.git.With("GIT_NO_REPLACE_OBJECTS=1").Set("safe.bareRepository=all")
-	s.findRoot(ctx)
+	s.locate(ctx, from)
 	switch about, err := s.git.Run(ctx, "rev-parse", "--is-shallow-repository", "--show-object-format"); {
 	case err != nil:
 		return nil, fault.Failf("%w", err).Hintf("give --import a Git repository's directory or URL")
@@ -91,18 +89,18 @@ func (s *source) read(ctx context.Context, branch string) error {
 	return err
 }
 
-func (s *source) findRoot(ctx context.Context) {
-	if root, err := s.git.Run(ctx, "rev-parse", "--show-toplevel"); err == nil {
-		s.root = root
-		s.stage.Links = dependencyLinks(root)
-	}
+// locate notes the source's working tree and URL.
+func (s *source) locate(ctx context.Context, from string) {
+	s.stage.Checkout, _ = s.git.Run(ctx, "rev-parse", "--show-toplevel") // a bare one has none
+	origin, _ := s.git.Run(ctx, "config", "remote.origin.url")           // nor need it have a remote
+	s.stage.Origin = cmp.Or(origin, s.stage.Checkout, from)
 }
 
-// dependencyLinks names the installed dependencies in a working tree, which checks have no network to fetch.
+// dependencyLinks names the installed dependencies in a working tree.
 func dependencyLinks(root string) []string {
 	var links []string
 	for _, name := range []string{"node_modules", ".venv", "venv"} {
-		if info, err := os.Stat(filepath.Join(root, name)); err == nil && info.IsDir() {
+		if info, err := os.Stat(filepath.Join(root, name)); err == nil && info.IsDir() && root != "" {
 			links = append(links, link(root, name))
 		}
 	}
@@ -127,8 +125,6 @@ func (s *source) writePack(ctx context.Context, w io.Writer) error {
 	return s.git.Pipe(ctx, &tips, w, "pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
 }
 
-// close removes the copies, of which a repository that was made has taken over the dependencies.
 func (s *source) close() {
-	_ = os.RemoveAll(s.temp) // both are only copies, and no name removes nothing
-	_ = os.RemoveAll(s.downloaded)
+	_ = os.RemoveAll(s.temp) // it is only a copy, and no name removes nothing
 }

@@ -174,9 +174,6 @@ func (b *Box) close() {
 	for _, dir := range b.Plan.ReadOnly {
 		b.Spec.ReadOnly = append(b.Spec.ReadOnly, home.Expand(dir, b.user))
 	}
-	for _, dir := range b.links() {
-		b.Spec.ReadOnly = append(append(b.Spec.ReadOnly, dir), toolchain.Behind(dir, b.user)...)
-	}
 	b.Spec.ReadOnly = append(b.Spec.ReadOnly, b.ReadOnly...)
 	// A relative path, like one in the session's directories, is found inside.
 	if command := b.Command[0]; !strings.Contains(command, "/") ||
@@ -239,13 +236,6 @@ func (b *Box) record(ctx context.Context, stamp string, note func(format string,
 func (b *Box) runClosed(
 	ctx context.Context, stamp string, note func(format string, args ...any),
 ) (_ sandbox.Outcome, err error) {
-	// Later the workspace is the agent's, and Lonca writes nothing more in it.
-	if _, err := os.Stat(stamp); err != nil {
-		b.checkOutSubmodules(ctx, note)
-		if err := b.linkDependencies(); err != nil {
-			return sandbox.Outcome{}, fmt.Errorf("link dependencies: %w", err)
-		}
-	}
 	for _, dir := range []string{b.Plan.Places.Workspace, b.private} {
 		if err := b.person.Home.MarkBoxed(dir, string(b.Session)); err != nil {
 			return sandbox.Outcome{}, err
@@ -271,6 +261,11 @@ func (b *Box) runClosed(
 		return sandbox.Outcome{}, err
 	}
 	defer cleanUp()
+	release, err := b.furnish(ctx, note)
+	if err != nil {
+		return sandbox.Outcome{}, err
+	}
+	defer release()
 	if err := b.furnishHome(); err != nil {
 		return sandbox.Outcome{}, err
 	}

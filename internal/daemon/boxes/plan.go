@@ -62,8 +62,8 @@ func (svc *Service) Plan(c gate.Caller, p wire.PlanParams) (wire.BoxPlan, error)
 		Agent:    session.Agent,
 		Logged:   session.Launch.Isolated || session.Launch.Confined,
 		Env:      set.Isolation.Env,
-		ReadOnly: set.Isolation.ReadOnly,
-		Links:    set.Verification.Links,
+		ReadOnly: slices.Concat(set.Verification.ReadOnly, set.Isolation.ReadOnly),
+		Checks:   describeChecks(set.Verification),
 		Limits:   wire.Limits(set.Isolation.Limits),
 		Network: wire.Network{
 			Trusted: trusted, Private: set.Network.Private, Admitted: admitted,
@@ -128,4 +128,11 @@ func (svc *Service) profileOf(set *settings.Settings, name, program string) *har
 func (svc *Service) Lock(c gate.Caller, id oplog.SessionID) error {
 	_, err := svc.gate.Record(c, ledger.Request{Op: &oplog.LockSession{Session: id}})
 	return err
+}
+
+func describeChecks(v settings.Verification) wire.BoxChecks {
+	return wire.BoxChecks{
+		Setup: v.Setup, Registries: v.Registries, Links: v.Links, Env: v.Env, ReadOnly: v.ReadOnly,
+		Timeout: v.Timeout.Duration, Limits: wire.Limits(v.Limits),
+	}
 }

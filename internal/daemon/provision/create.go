@@ -67,9 +67,7 @@ func Stage(
 	if !p.Try {
 		return wire.Staged{}, nil
 	}
-	objects := gitdir.OpenObjects(dir)
-	defer objects.Close()
-	return tryChecks(ctx, cfg.RunnerFor(name), objects, p, progress)
+	return tryChecks(ctx, cfg.RunnerFor(name), dir, p, progress)
 }
 
 func importPack(ctx context.Context, dir string, p wire.StageParams, pack io.Reader) error {

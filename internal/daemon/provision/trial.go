@@ -1,16 +1,21 @@
 package provision
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/checks/environment"
 	"lonca.dev/lonca/internal/checks/toolchain"
-	"lonca.dev/lonca/internal/daemon/secrets"
+	"lonca.dev/lonca/internal/git/gitdir"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
@@ -48,59 +53,197 @@ func (t treeFiles) List(dir string) []string {
 	return names
 }
 
-// tryChecks runs the usual build and tests of an imported project in the sandbox.
+// trial finds out which of an imported project's suites work in the sandbox.
+type trial struct {
+	runner   checks.Runner
+	job      checks.Job
+	progress func(string)
+	staged   wire.Staged
+}
+
+// tryChecks sets up, builds and tests each suite that it finds. Dir is the repository's Git directory.
 func tryChecks(
-	ctx context.Context, runner checks.Runner, objects object.Reader, p wire.StageParams, progress func(string),
+	ctx context.Context, runner checks.Runner, dir string, p wire.StageParams, progress func(string),
 ) (wire.Staged, error) {
+	objects := gitdir.OpenObjects(dir)
+	defer objects.Close()
 	tree, err := object.TreeOf(objects, p.Import)
 	if err != nil {
 		return wire.Staged{}, err
 	}
-	defaults, err := settings.Parse(settings.Default())
+	given, err := settings.Parse(cmp.Or(p.Settings, settings.Default()))
 	if err != nil {
 		return wire.Staged{}, err
 	}
-	project := toolchain.Recognise(treeFiles{objects, tree}, toolchain.Linked(p.Links))
-	v := defaults.Verification
-	v.Build = project.Build
-	v.Test = project.Test
-	v.Links = p.Links
-	staged := wire.Staged{Toolchain: project.Name, Fetch: project.Fetch}
-	job := checks.Job{
-		Objects:  objects,
-		Tree:     tree,
-		Settings: v,
-		Checks:   v.For([]string{"."}),
-		Started: func(name string) {
-			progress(fmt.Sprintf("trying the %s project's %s in the sandbox", project.Name, name))
-		},
+	t := &trial{runner: runner, progress: progress, job: checks.Job{
+		Objects: objects, Tree: tree, Settings: given.Verification,
+		History: checks.History{Dir: dir, Branch: p.Branch, Trunk: p.Import, Checkout: p.Checkout, Origin: p.Origin},
+	}}
+	files := treeFiles{objects, tree}
+	suites, skipped := toolchain.Suites(files, toolchain.Linked(given.Verification.Links))
+	t.staged.Skipped = skipped
+	if attributes, _ := files.Read(".gitattributes"); strings.Contains(attributes, "filter=lfs") {
+		t.staged.LFS = true
 	}
-	// A job ends at its first failure, and tests are worth having even without a build.
-	for len(job.Checks) > 0 {
-		trials, err := try(ctx, runner, job)
-		if err != nil {
-			return wire.Staged{}, err
+	for i := range suites {
+		if p.SkipDownload || len(given.Verification.Setup) > 0 {
+			suites[i].Setup = nil
 		}
-		staged.Trials = append(staged.Trials, trials...)
-		job.Checks = job.Checks[len(trials):]
 	}
-	return staged, nil
+	broken := t.setUp(ctx, suites)
+	for i, suite := range suites {
+		t.try(ctx, suite, namesOf(suites, i), broken[i])
+	}
+	return t.staged, ctx.Err()
 }
 
-// try returns the trials of at least the first of job's checks.
-func try(ctx context.Context, runner checks.Runner, job checks.Job) ([]wire.Trial, error) {
-	result, err := runner.Run(ctx, job)
-	if err != nil { // the repository is made without the check, and the trial says why
-		why := strings.TrimSpace(err.Error() + "\n" + fault.From(err).Hint)
-		return []wire.Trial{{Name: job.Checks[0].Name, Command: job.Checks[0].Run, Output: why}}, ctx.Err()
+// namesOf returns what goes before "build" and "test" in the names of a suite's checks.
+func namesOf(suites []toolchain.Suite, i int) string {
+	s := suites[i]
+	sameDir := func(other toolchain.Suite) bool { return other.Dir == s.Dir && other.Kind != s.Kind }
+	switch {
+	case i == 0:
+		return ""
+	case s.Dir == ".":
+		return strings.ToLower(s.Kind) + "-"
+	case slices.ContainsFunc(suites, sameDir):
+		return s.Dir + "-" + strings.ToLower(s.Kind) + "-"
 	}
-	trials := make([]wire.Trial, len(result.Runs))
-	for i, run := range result.Runs {
-		trials[i] = (wire.Trial{Name: run.Name, Command: run.Command, Passed: run.Passed()})
-		if !run.Passed() {
-			trials[i].Output = checks.Excerpt(fmt.Sprintf("%s\n[exit %d]",
-				bytes.TrimSpace(secrets.MaskOutput(run.Text)), run.Exit))
+	return s.Dir + "-"
+}
+
+// setUp finds the best set-up command that works for each suite. It returns, by suite, why none did.
+func (t *trial) setUp(ctx context.Context, suites []toolchain.Suite) map[int]*wire.Trial {
+	own := t.job.Settings.Setup
+	failures := make(map[int]*wire.Trial)
+	for {
+		t.staged.Setup = nil
+		for _, s := range suites {
+			if len(s.Setup) > 0 && s.Setup[0] != "" {
+				t.staged.Setup = append(t.staged.Setup, s.Setup[0])
+			}
+		}
+		t.job.Settings.Setup = slices.Concat(own, t.staged.Setup)
+		doing := "installing dependencies with " + text.List(t.job.Settings.Setup)
+		trials := t.run(ctx, nil, func(string) string { return doing })
+		if len(trials) == 0 {
+			break
+		}
+		failed := trials[0]
+		i := slices.IndexFunc(suites, func(s toolchain.Suite) bool {
+			return len(s.Setup) > 0 && s.Setup[0] == failed.Command
+		})
+		if i < 0 { // a script of the project's own has failed, or the machine has
+			i = slices.IndexFunc(suites, func(s toolchain.Suite) bool { return len(s.Setup) > 1 })
+		}
+		if i < 0 || ctx.Err() != nil {
+			break // the checks will fail alike, and say why
+		}
+		failures[i] = cmp.Or(failures[i], &failed)
+		suites[i].Setup = suites[i].Setup[1:]
+	}
+	for i, s := range suites {
+		if failures[i] != nil && len(s.Setup) > 0 {
+			failures[i].Remedy = "instead it uses " + cmp.Or(s.Setup[0],
+				"the packages that you have downloaded yourself")
+			t.staged.Fallbacks = append(t.staged.Fallbacks, *failures[i])
+			delete(failures, i)
 		}
 	}
-	return trials, result.Trust()
+	return failures
+}
+
+// try tries a suite's build and test, but for one that the person has set. Broken is why it has no environment.
+func (t *trial) try(ctx context.Context, s toolchain.Suite, prefix string, broken *wire.Trial) {
+	left := slices.DeleteFunc([]settings.Check{
+		{Name: prefix + "build", Run: s.Build}, {Name: prefix + "test", Run: s.Test},
+	},
+		func(c settings.Check) bool { return c.Run == "" || slices.Contains(t.job.Settings.Names(), c.Name) })
+	// A build that the person has set still goes before the test.
+	if own := t.job.Settings.Build; prefix == "" && own != "" && len(left) > 0 {
+		left = slices.Insert(left, 0, settings.Check{Name: "build", Run: own})
+	}
+	project := "the " + s.Kind + " project"
+	if s.Dir != "." {
+		project += " in " + s.Dir
+	}
+	// A job ends at its first failure, and tests are worth having even without a build.
+	for len(left) > 0 {
+		trials := []wire.Trial{}
+		if broken != nil {
+			trials = append(trials, *broken)
+		} else {
+			trials = t.run(ctx, left, func(name string) string {
+				return fmt.Sprintf("trying the %s of %s in the sandbox", strings.TrimPrefix(name, prefix), project)
+			})
+		}
+		if trials[0].Name == checks.SetupName {
+			left = left[len(left)-1:]
+			trials[0] = wire.Trial{
+				Name: left[0].Name, Command: left[0].Run, Setup: trials[0].Command,
+				Output: trials[0].Output, Remedy: trials[0].Remedy,
+			}
+		}
+		for _, trial := range trials {
+			if !trial.Passed && trial.Name == prefix+"test" {
+				trial.Sources = s.Sources
+			}
+			t.staged.Trials = append(t.staged.Trials, trial)
+		}
+		left = left[len(trials):]
+	}
+}
+
+// run returns the trials of at least the first of some checks, or else that of a set-up that failed.
+func (t *trial) run(ctx context.Context, list []settings.Check, describe func(name string) string) []wire.Trial {
+	job := t.job
+	job.Checks = list
+	job.Settings.Retries = 0
+	started := make(chan string)
+	job.Started = func(name string) { started <- describe(name) }
+	var reporting sync.WaitGroup
+	reporting.Go(func() { t.report(started) })
+	result, err := t.runner.Run(ctx, job)
+	close(started)
+	reporting.Wait()
+	if failure, ok := errors.AsType[*environment.Failure](err); ok {
+		return []wire.Trial{{
+			Name: checks.SetupName, Command: failure.Command, Output: failure.Fault.Error(),
+			Remedy: "see that your own package client can reach it; " +
+				"init --no-download uses what your checkout has installed",
+		}}
+	} else if err != nil { // the repository is made without the check, and the trial says why
+		return []wire.Trial{{Name: checks.SetupName, Output: err.Error(), Remedy: fault.From(err).Hint}}
+	}
+	_ = result.Trust() // it only saves time
+	var trials []wire.Trial
+	for _, run := range result.Runs {
+		if run.Name != checks.SetupName || !run.Passed() {
+			trials = append(trials, trialOf(run))
+		}
+	}
+	return trials
+}
+
+// report says what has started, and from time to time that it is still running.
+func (t *trial) report(started <-chan string) {
+	const interval = 20 * time.Second
+	var doing string
+	since := time.Now()
+	for {
+		select {
+		case next, more := <-started:
+			if !more {
+				return
+			}
+			if next != doing {
+				t.progress(next)
+			}
+			doing = next
+			since = time.Now()
+		case <-time.After(interval):
+			t.progress(fmt.Sprintf("still %s (%s)",
+				cmp.Or(doing, "checking out"), time.Since(since).Round(time.Second)))
+		}
+	}
 }

@@ -84,9 +84,11 @@ func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects o
 	}
 	work := checks.Job{
 		Objects: objects, Tree: j.tree, Settings: v.settings.Verification,
+		History: checks.History{Dir: q.ledger.Store.Dir(), Trunk: v.trunk}, Preview: r == preview,
 		Started: func(name string) { j.check.Store(&name) },
 	}
 	q.ledger.Peek(func(s *policy.State) {
+		work.History.Branch = s.Branch
 		j.waited = j.first.change.Status == oplog.Waiting
 		// A preview must leave its change a result, even if another change's run has passed on the same tree.
 		work.Checks = outstanding(s, links)

@@ -1,0 +1,256 @@
+package environment
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/checks/registry"
+	"lonca.dev/lonca/internal/checks/toolchain"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy/settings"
+	"lonca.dev/lonca/sandbox"
+)
+
+// Store is the directory of a repository's environments. Any number of processes may use it at once.
+type Store string
+
+// Request asks for the environment of a tree.
+type Request struct {
+	Tree     *Tree
+	Settings settings.Verification
+	Backend  *sandbox.Backend
+	// Sandbox has the toolchains, variables, hidden paths and limits that setting up runs with.
+	Sandbox sandbox.Spec
+	// Making, if set, is called if the environment is not there yet, and takes time.
+	Making func()
+}
+
+// Failure is a set-up command that failed.
+type Failure struct {
+	Command string
+	Exit    int
+	// Output holds no credentials, since nothing that printed it had any.
+	Output []byte
+	// Fault, if set, is why a registry did not answer. The tree is then not to blame, and there is no output.
+	Fault error
+}
+
+func (f *Failure) Error() string {
+	if f.Fault != nil {
+		return fmt.Sprintf("%s: %v", f.Command, f.Fault)
+	}
+	return fmt.Sprintf("%s failed (exit %d)", f.Command, f.Exit)
+}
+
+// Downloads returns where gateways keep packages for the store.
+func (s Store) Downloads() registry.Downloads { return registry.Downloads(s.path("downloads")) }
+
+func (s Store) path(name string) string { return filepath.Join(string(s), name) }
+
+// Get returns the environment that r asks for, and makes it if need be. Close it when done.
+// It is nil if there are no set-up commands.
+func (s Store) Get(ctx context.Context, r Request) (*Environment, error) {
+	if len(r.Settings.Setup) == 0 {
+		return nil, nil
+	}
+	steps := plan(r.Settings.Setup, r.Tree)
+	recipe := recipeOf(r, steps)
+	if e := s.find(recipe, r.Tree); e != nil {
+		return e, nil
+	}
+	if r.Making != nil {
+		r.Making()
+	}
+	dir := s.path(makingPrefix + recipe.Short())
+	lock, err := awaitLock(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	defer func() { _ = disk.RemoveAll(dir) }() // what stays is pruned
+	if e := s.find(recipe, r.Tree); e != nil {
+		return e, nil
+	}
+	if err := disk.Empty(dir); err != nil {
+		return nil, err
+	}
+	e, recipe, err := s.build(ctx, r, dir)
+	if err != nil {
+		return nil, err
+	}
+	place := s.path(recipe.Short() + "-" + e.Made)
+	if err := os.Rename(e.dir, place); err != nil {
+		e.Close()
+		return nil, err
+	}
+	e.dir = place
+	_ = s.Prune(Spare) // the next one tries again
+	return e, nil
+}
+
+const makingPrefix = "making-"
+
+// recipeOf returns the digest of what is known to shape an environment before it is made.
+func recipeOf(r Request, steps []step) oplog.Digest {
+	h := sha256.New()
+	v := r.Settings
+	fmt.Fprintf(h, "%q %q %q %q %t\n", v.Setup, v.Registries, v.Env, v.ReadOnly, r.Backend.HasMounts())
+	for _, s := range steps {
+		for _, program := range s.programs {
+			found, _ := toolchain.Program(program, nil)
+			resolved, _ := filepath.EvalSymlinks(found) // one that is missing has no version
+			if info, err := os.Stat(resolved); err == nil {
+				fmt.Fprintf(h, "%q %d\n", resolved, info.Size())
+			}
+		}
+		for _, name := range r.Tree.named(s.manifests...) {
+			if s.dir == "." || strings.HasPrefix(name, s.dir+"/") {
+				fmt.Fprintf(h, "%q %s\n", name, r.Tree.digest(name))
+			}
+		}
+		if s.unknown {
+			fmt.Fprintf(h, "%q\n", r.Tree.Files)
+		}
+		// Lonca may have read further files to write these.
+		fmt.Fprintf(h, "%v %v\n", s.phases, s.problem)
+	}
+	return oplog.Digest(h.Sum(nil))
+}
+
+// find returns the environment of that recipe whose making read nothing that is different in t, or nil.
+func (s Store) find(recipe oplog.Digest, t *Tree) *Environment {
+	entries, _ := os.ReadDir(string(s)) // no directory holds none
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), recipe.Short()+"-") {
+			continue
+		}
+		e, err := open(s.path(entry.Name()))
+		if err == nil && e.Reads.name(recipe, t) == e.Name {
+			_ = os.Chtimes(e.dir, time.Time{}, time.Now()) // it only orders what is pruned
+			return e
+		}
+		e.Close()
+	}
+	return nil
+}
+
+func open(dir string) (*Environment, error) {
+	lock, err := tryLock(dir, unix.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	e := &Environment{dir: dir, lock: lock}
+	encoded, err := os.ReadFile(filepath.Join(dir, recordFile))
+	if err := cmp.Or(err, json.Unmarshal(encoded, &e.record)); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+// tryLock locks the directory that is at dir, and fails if another holds it.
+func tryLock(dir string, how int) (*os.File, error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	err = unix.Flock(int(file.Fd()), how|unix.LOCK_NB)
+	held, _ := file.Stat() // neither is the same as nothing
+	if now, _ := os.Stat(dir); err == nil && !os.SameFile(held, now) {
+		err = unix.EWOULDBLOCK
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// awaitLock makes dir, and locks it once no one else holds it.
+func awaitLock(ctx context.Context, dir string) (*os.File, error) {
+	for {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, err
+		}
+		file, err := tryLock(dir, unix.LOCK_EX)
+		if !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, os.ErrNotExist) {
+			return file, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// trunkLink leads to the environment of trunk.
+const trunkLink = "trunk"
+
+// Landed notes that trunk now needs e, or with a nil one nothing, and deletes what is no longer needed.
+func (s Store) Landed(e *Environment) error {
+	was, _ := os.Readlink(s.path(trunkLink)) // there may be none yet
+	now := ""
+	if e != nil {
+		now = filepath.Base(e.dir)
+	}
+	if was == now {
+		return nil
+	}
+	err := os.RemoveAll(s.path(trunkLink))
+	if now != "" {
+		err = errors.Join(err, os.Symlink(now, s.path(trunkLink)))
+	}
+	if was != "" {
+		err = errors.Join(err, remove(s.path(was)))
+	}
+	return errors.Join(err, s.Prune(Spare))
+}
+
+// Spare is how many environments are usually kept for changes that wait and boxes that may run again.
+const Spare = 2
+
+// Prune deletes every environment but trunk's, those in use, and the spare ones that were last used, if that was
+// within a week. Downloads go after a month without use.
+func (s Store) Prune(spare int) error {
+	const week, month = 7 * 24 * time.Hour, 30 * 24 * time.Hour
+	trunk, _ := os.Readlink(s.path(trunkLink)) // there may be none yet
+	entries, _ := os.ReadDir(string(s))        // no directory holds none
+	var others []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.Contains(entry.Name(), "-") && entry.Name() != trunk {
+			others = append(others, info)
+		}
+	}
+	slices.SortFunc(others, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	errs := []error{s.Downloads().Prune(time.Now().Add(-month))}
+	for _, info := range others {
+		if spare > 0 && time.Since(info.ModTime()) < week && !strings.HasPrefix(info.Name(), makingPrefix) {
+			spare--
+		} else {
+			errs = append(errs, remove(s.path(info.Name())))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// remove deletes an environment unless it is in use. Its record goes first, so that no one takes a part for the whole.
+func remove(dir string) error {
+	lock, err := tryLock(dir, unix.LOCK_EX)
+	if err != nil {
+		return nil //nolint:nilerr // it is in use, or gone
+	}
+	defer lock.Close()
+	return errors.Join(os.RemoveAll(filepath.Join(dir, recordFile)), disk.RemoveAll(dir))
+}

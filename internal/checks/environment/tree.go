@@ -1,0 +1,157 @@
+package environment
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Tree is a working tree's tracked files. Nothing outside its directory is read, whatever links it holds.
+type Tree struct {
+	// Files are in order.
+	Files []string
+
+	root    *os.Root
+	digests map[string]string
+}
+
+// OpenTree returns the given files of dir. Close it when done.
+func OpenTree(dir string, files []string) (*Tree, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Tree{Files: slices.Sorted(slices.Values(files)), root: root, digests: make(map[string]string)}, nil
+}
+
+// Close releases the directory.
+func (t *Tree) Close() { _ = t.root.Close() } // it was only read
+
+func (t *Tree) has(name string) bool {
+	_, found := slices.BinarySearch(t.Files, name)
+	return found
+}
+
+// below returns the files under dir.
+func (t *Tree) below(dir string) []string {
+	if dir == "." {
+		return t.Files
+	}
+	from, _ := slices.BinarySearch(t.Files, dir+"/")
+	to, _ := slices.BinarySearch(t.Files, dir+"0") // the byte after the slash
+	return t.Files[from:to]
+}
+
+// named returns the files with one of the given base names, which may be patterns.
+func (t *Tree) named(patterns ...string) []string {
+	var found []string
+	for _, name := range t.Files {
+		base := path.Base(name)
+		if slices.ContainsFunc(patterns, func(pattern string) bool {
+			matched, _ := path.Match(pattern, base) // the patterns are ours
+			return matched
+		}) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// open refuses what is no regular file, without waiting for a pipe.
+func (t *Tree) open(name string) (*os.File, fs.FileMode, error) {
+	file, err := t.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, 0, errors.Join(fs.ErrNotExist, file.Close())
+	}
+	return file, info.Mode(), nil
+}
+
+// text returns a tracked file without its byte-order mark, or "".
+func (t *Tree) text(elements ...string) string {
+	const maxManifest = 128 << 20
+	name := path.Join(elements...)
+	if !t.has(name) {
+		return ""
+	}
+	file, _, err := t.open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, maxManifest)) // the package manager reports what is cut short
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
+
+// digest tells each content of a file from every other, and from none.
+func (t *Tree) digest(name string) string {
+	if _, known := t.digests[name]; !known && t.has(name) {
+		target, _ := t.root.Readlink(name) // most files are no links
+		h := sha256.New()
+		file, mode, err := t.open(name)
+		if err == nil {
+			_, err = io.Copy(h, file)
+			err = errors.Join(err, file.Close())
+		}
+		t.digests[name] = fmt.Sprintf("%q %t %t %x", target, err == nil, mode&0o100 != 0, h.Sum(nil))
+	}
+	return t.digests[name]
+}
+
+// copyTo writes the tree into dir, but for what is committed where packages get installed.
+func (t *Tree) copyTo(dir string) (*Tree, error) {
+	copied, err := OpenTree(dir, t.Files)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range t.Files {
+		if installedIn(name) != "" {
+			continue
+		}
+		err := errors.Join(copied.root.MkdirAll(path.Dir(name), 0o755), CopyFile(t.root, copied.root, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			copied.Close()
+			return nil, err
+		}
+	}
+	return copied, nil
+}
+
+// installedIn returns the directory of installed packages that a path lies in or is, or "".
+func installedIn(name string) string {
+	parts := strings.Split(name, "/")
+	i := slices.IndexFunc(parts, func(part string) bool { return part == "node_modules" || part == venv })
+	return strings.Join(parts[:i+1], "/")
+}
+
+// CopyFile copies a file or a link, with its mode and time, to where there is none.
+func CopyFile(from, to *os.Root, name string) error {
+	if target, err := from.Readlink(name); err == nil {
+		return to.Symlink(target, name)
+	}
+	in, mode, err := (&Tree{root: from}).open(name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close(), to.Chtimes(name, info.ModTime(), info.ModTime()))
+}

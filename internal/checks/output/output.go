@@ -1,0 +1,79 @@
+// Package output runs a command in a sandbox, for a limited time, and keeps a limited part of what it prints.
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"lonca.dev/lonca/sandbox"
+)
+
+// Of a check's output the start and the end are kept. Past maxOutput it is stopped.
+const (
+	keepHead  = 16 << 10
+	keepTail  = 48 << 10
+	maxOutput = 256 << 20
+)
+
+var errOutput = errors.New("it printed more than 256 MiB")
+
+type buffer struct {
+	head, tail []byte
+	total      int64
+	stop       func(error)
+}
+
+func (o *buffer) Write(p []byte) (int, error) {
+	o.total += int64(len(p))
+	if o.total > maxOutput {
+		o.stop(errOutput)
+	}
+	n := min(len(p), keepHead-len(o.head))
+	o.head = append(o.head, p[:n]...)
+	o.tail = append(o.tail, p[n:]...)
+	if len(o.tail) > 2*keepTail {
+		o.tail = append(o.tail[:0], o.tail[len(o.tail)-keepTail:]...)
+	}
+	return len(p), nil
+}
+
+func (o *buffer) bytes() []byte {
+	text, tail := o.head, o.tail[max(0, len(o.tail)-keepTail):]
+	if dropped := o.total - int64(len(text)+len(tail)); dropped > 0 {
+		text = fmt.Appendf(text, "\n[%d bytes left out]\n", dropped)
+	}
+	return append(text, tail...)
+}
+
+// Ran is how a command ended, and what it printed.
+type Ran struct {
+	sandbox.Outcome
+	TimedOut bool
+	Text     []byte
+}
+
+// Run runs spec for at most limit. An error is the machine's fault or ctx's.
+func Run(ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, limit time.Duration) (Ran, error) {
+	errTime := fmt.Errorf("it ran longer than %s (verification.timeout)", limit)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer time.AfterFunc(limit, func() { stop(errTime) }).Stop()
+
+	out := &buffer{stop: stop}
+	outcome, err := backend.Run(ctx, spec, out)
+	ran := Ran{Outcome: outcome, Text: out.bytes()}
+	if errors.Is(err, errTime) || errors.Is(err, errOutput) {
+		const killed = 137
+		ran.Exit = killed
+		ran.TimedOut = errors.Is(err, errTime)
+		ran.Text = fmt.Appendf(ran.Text, "\n[stopped: %v]\n", err)
+		return ran, nil
+	}
+	if outcome.Exceeded != "" {
+		ran.Text = fmt.Appendf(ran.Text, "\n[stopped: it used more %[1]s than verification.%[1]s_mib allows]\n",
+			outcome.Exceeded)
+	}
+	return ran, err
+}

@@ -1,0 +1,104 @@
+package registry
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+const (
+	pypi      = "https://pypi.org/simple/"
+	pypiFiles = "https://files.pythonhosted.org/"
+)
+
+func (c *Config) loadPython(home string) {
+	pip := map[string]string{}
+	for _, file := range []string{
+		"/etc/xdg/pip/pip.conf", "/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"),
+		filepath.Join(configHome(home), "pip", "pip.conf"), os.Getenv("PIP_CONFIG_FILE"),
+	} {
+		readINI(pip, file)
+	}
+	setting := func(key string) string {
+		name := strings.ReplaceAll(key, "-", "_")
+		variable := strings.ToUpper(name)
+		return cmp.Or(os.Getenv("UV_"+variable), os.Getenv("PIP_"+variable), pip[key], pip[name])
+	}
+	uvMain, extra := uvIndexes(home)
+	main := c.allowIndex(home, cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), setting("index-url"), uvMain, pypi))
+	if main.url == pypi {
+		c.allow(source{url: "https://pypi.org/pypi/"})
+		c.allow(source{url: pypiFiles})
+	} else {
+		c.routes = append(c.routes, route{prefix: pypi, sources: []source{main}, redirect: true})
+		c.env = append(c.env, "PIP_INDEX_URL="+main.url, "UV_DEFAULT_INDEX="+main.url)
+	}
+	c.setForPython("EXTRA_INDEX_URL", " ", home, append(extra, strings.Fields(setting("extra-index-url"))...))
+	c.setForPython("FIND_LINKS", ",", home, strings.Fields(strings.ReplaceAll(setting("find-links"), ",", " ")))
+	if slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(setting("no-index"))) {
+		c.env = append(c.env, "PIP_NO_INDEX=1")
+	}
+	c.authorities = append(c.authorities, pip["cert"])
+}
+
+// uvIndexes returns the indexes of the user's uv.toml and UV_INDEX.
+func uvIndexes(home string) (main string, extra []string) {
+	var uv struct {
+		IndexURL string `toml:"index-url"`
+		Index    []struct {
+			URL     string
+			Default bool
+		}
+	}
+	_ = toml.Unmarshal([]byte(read(configHome(home), "uv", "uv.toml")), &uv) // a broken file sets nothing
+	main = uv.IndexURL
+	for _, index := range uv.Index {
+		if index.Default {
+			main = index.URL
+		} else {
+			extra = append(extra, index.URL)
+		}
+	}
+	for index := range strings.FieldsSeq(os.Getenv("UV_INDEX")) {
+		if name, address, named := strings.Cut(index, "="); named && !strings.Contains(name, "/") {
+			index = address
+		}
+		extra = append(extra, index)
+	}
+	return main, extra
+}
+
+// allowIndex opens an index, and the files that it keeps beside its pages.
+func (c *Config) allowIndex(home, address string) source {
+	if filepath.IsAbs(address) {
+		address = "file://" + address
+	}
+	s := sourceAt(home, address)
+	parent := strings.TrimSuffix(strings.TrimSuffix(s.url, "+simple/"), "simple/")
+	if dir, local := strings.CutPrefix(parent, "file://"); local {
+		c.Dirs = append(c.Dirs, filepath.Clean(dir))
+	} else if s.url == pypi {
+		c.allow(s)
+	} else {
+		c.allow(source{parent, s.authorization})
+	}
+	return s
+}
+
+// setForPython opens the places, and lists those that exist for pip and uv.
+func (c *Config) setForPython(variable, uvSeparator, home string, places []string) {
+	var urls []string
+	for _, place := range places {
+		if _, err := os.Stat(place); err == nil || !filepath.IsAbs(place) {
+			urls = append(urls, c.allowIndex(home, place).url)
+		}
+	}
+	if len(urls) > 0 {
+		c.env = append(c.env, "PIP_"+variable+"="+strings.Join(urls, " "),
+			"UV_"+variable+"="+strings.Join(urls, uvSeparator))
+	}
+}

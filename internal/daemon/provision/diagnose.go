@@ -1,0 +1,53 @@
+package provision
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/checks/environment"
+	"lonca.dev/lonca/internal/daemon/secrets"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// remedies say what to do about a failure whose output matches, the most telling first.
+var remedies = []struct{ pattern, remedy string }{
+	{`\[refused: `, "add that URL's registry to verification.registries"},
+	{`verification\.timeout`, "raise verification.timeout"},
+	{`verification\.(memory|disk)_mib`, "raise that limit"},
+	{`is no wheel|from versions: none|no usable wheels|no wheels`, "your registry has no wheel of that package; " +
+		"to have it built from source, write a command of your own in verification.setup"},
+	{regexp.QuoteMeta(environment.NoNetwork), "make the script work without a network, or leave its package out"},
+	{`(?m): (command )?not found$|\[exit 127\]`, "install that program; checks find programs on the PATH that the " +
+		"daemon started with, and lonca daemon stop lets it take yours"},
+	{`EBADENGINE|[Uu]nsupported engine|requires (go|Python|rustc) `,
+		"put that version on PATH, and run lonca daemon stop"},
+	{`Cannot find (module|package)|ModuleNotFoundError|No module named`,
+		"a dependency is missing; name the command that installs it in verification.setup"},
+	{`ENOTFOUND|EAI_AGAIN|ENETUNREACH|(?i:network is unreachable|could not resolve|name resolution|dial (tcp|udp))`,
+		"checks have no network, so leave out the tests that need one"},
+	{`EROFS|Read-only file system`, "checks can write only in the tree, $HOME and $TMPDIR"},
+	{``, "make it pass in a fresh clone, or leave out what fails"},
+}
+
+// trialOf returns how a run went: for one that failed, its cause and the remedy in a few lines.
+func trialOf(run checks.Run) wire.Trial {
+	trial := wire.Trial{Name: run.Name, Command: run.Command, Passed: run.Passed()}
+	if trial.Passed {
+		return trial
+	}
+	printed := fmt.Sprintf("%s\n[exit %d]", secrets.MaskOutput(run.Text), run.Exit)
+	trial.Output = checks.Summary(printed)
+	// A suite that passes prints many things, so what is shown is asked first.
+	for _, text := range []string{trial.Output, printed} {
+		i := slices.IndexFunc(remedies, func(r struct{ pattern, remedy string }) bool {
+			return regexp.MustCompile(r.pattern).MatchString(text)
+		})
+		if trial.Remedy = remedies[i].remedy; i < len(remedies)-1 || strings.Count(printed, "\n") > 200 {
+			break
+		}
+	}
+	return trial
+}
