@@ -20,15 +20,20 @@ func decode(file string, data []byte) (document, error) {
 	doc := document{}
 	data = bytes.TrimPrefix(data, byteOrderMark)
 	if path.Ext(file) == ".toml" {
-		return doc, toml.Unmarshal(data, &doc)
+		err := toml.Unmarshal(data, &doc)
+		return doc, err
 	}
 	data = bytes.TrimSpace(pretty.Spec(data))
-	if len(data) == 0 || string(data) == "null" {
+	if len(data) == 0 {
 		return doc, nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	return doc, decoder.Decode(&doc)
+	err := decoder.Decode(&doc)
+	if doc == nil {
+		doc = document{}
+	}
+	return doc, err
 }
 
 func encode(file string, doc document) ([]byte, error) {

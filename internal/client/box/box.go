@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/home"
@@ -245,6 +247,10 @@ func (b *Box) runClosed(
 	if err != nil {
 		return sandbox.Outcome{}, err
 	}
+	// A second Ctrl-C must not cut the parking short.
+	held := make(chan os.Signal, 1)
+	signal.Notify(held, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(held)
 	guard := gitGuard{record: stamp + ".git", dirs: []string{b.Plan.Places.Workspace, b.private}}
 	defer func() { err = errors.Join(err, done(guard.park)) }()
 	stopView, err := b.guardGit(guard)

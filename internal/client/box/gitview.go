@@ -192,6 +192,9 @@ func (v *gitView) copyIndex(agents *os.Root) error {
 // harmlessIndex returns an index without its extensions and its paths that leave the
 // working tree, and which keeps Git out of submodules, whose configuration is the agent's.
 func harmlessIndex(data []byte) ([]byte, error) {
+	if bytes.HasPrefix(data, []byte("DIRC\x00\x00\x00\x04")) {
+		return nil, errors.New("the index is compressed, and could expand without bound")
+	}
 	var theirs index.Index
 	if err := index.NewDecoder(bytes.NewReader(data)).Decode(&theirs); err != nil {
 		return nil, fmt.Errorf("read the index: %w", err)
