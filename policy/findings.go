@@ -9,7 +9,7 @@ import (
 
 // commandsOf returns all that runs when a tree is checked.
 func commandsOf(v settings.Verification) []string {
-	commands := []string{v.Build, v.Test}
+	commands := append([]string{v.Build, v.Test}, v.Setup...)
 	for _, check := range v.Checks {
 		commands = append(commands, check.Run)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/cli/setup"
-	"lonca.dev/lonca/internal/client/hook"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/harness"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -20,7 +20,7 @@ func (a *app) harnessCommand() *cobra.Command {
 
 // toolSettings returns the policy's harnesses in a workspace or with --repo, and elsewhere a new repository's.
 func (a *app) toolSettings() (settings.Tools, error) {
-	if w, _ := hook.FindSession("."); w == nil && a.Repo == "" { // a broken workspace is the caller's to report
+	if w, _ := workspace.Around("."); w == nil && a.Repo == "" { // a broken workspace is the caller's to report
 		defaults, err := settings.Parse(settings.Default())
 		if err != nil {
 			return settings.Tools{}, err
@@ -96,7 +96,7 @@ func (a *app) harnessSetupCommand() *cobra.Command {
 
 func (a *app) printHarness(p *harness.Profile) error {
 	root := "."
-	if w, err := hook.FindSession(root); err != nil {
+	if w, err := workspace.Around(root); err != nil {
 		return err
 	} else if w != nil {
 		root = w.Root

@@ -15,6 +15,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/client/hook"
+	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/harness"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -89,7 +90,7 @@ func (h *hookRun) run() (answer wire.HookAnswer, err error) {
 		}
 	}()
 	dir := cmp.Or(h.dir, os.Getenv(h.variable), ".")
-	w, err := hook.FindSession(dir)
+	w, err := workspace.Around(dir)
 	if err == nil && h.optional {
 		if err = hook.Bind(dir, w != nil); err == nil && w == nil {
 			return answer, nil

@@ -96,8 +96,22 @@ func MatchFile(pattern, file string) bool { return doublestar.MatchUnvalidated(p
 // DenyList matches the way a deny list must: in any letter case and at any depth.
 type DenyList struct {
 	names   map[string]bool // patterns that are one literal name
-	single  []string        // other patterns for one name
-	several List
+	single  []guarded       // other patterns for one name
+	several []guarded
+}
+
+// guarded is a pattern with some text that all its matches hold, which is far quicker to look for.
+type guarded struct{ pattern, holds string }
+
+func guard(pattern string) guarded {
+	g := guarded{pattern: pattern}
+	plain := pattern[:strings.IndexAny(pattern+`\`, `[{\`)]
+	for _, run := range strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune("*?/", r) }) {
+		if len(run) > len(g.holds) {
+			g.holds = run
+		}
+	}
+	return g
 }
 
 // NewDenyList prepares l for matching.
@@ -107,9 +121,9 @@ func NewDenyList(l List) DenyList {
 		pattern = fold(pattern)
 		switch {
 		case strings.Contains(pattern, "/"):
-			d.several = append(d.several, "**/"+pattern)
+			d.several = append(d.several, guard("**/"+pattern))
 		case strings.ContainsAny(pattern, `*?[{\`):
-			d.single = append(d.single, pattern)
+			d.single = append(d.single, guard(pattern))
 		default:
 			d.names[pattern] = true
 		}
@@ -120,13 +134,15 @@ func NewDenyList(l List) DenyList {
 // Match reports whether a pattern matches any run of names in file.
 func (d DenyList) Match(file string) bool {
 	file = fold(file)
-	for name := range strings.SplitSeq(file, "/") {
-		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
-		if d.names[name] || slices.ContainsFunc(d.single, matches) {
-			return true
-		}
-	}
-	return d.several.Match(file)
+	names := strings.Split(file, "/")
+	return slices.ContainsFunc(names, func(name string) bool { return d.names[name] }) ||
+		slices.ContainsFunc(d.single, func(g guarded) bool {
+			return strings.Contains(file, g.holds) &&
+				slices.ContainsFunc(names, func(name string) bool { return MatchFile(g.pattern, name) })
+		}) ||
+		slices.ContainsFunc(d.several, func(g guarded) bool {
+			return strings.Contains(file, g.holds) && List{g.pattern}.Match(file)
+		})
 }
 
 // fold goes through upper case for the letters, such as U+017F, that

@@ -176,3 +176,10 @@ func FuzzReferences(f *testing.F) {
 		setOf(t, finder, files).Why("b/c")
 	})
 }
+
+func BenchmarkNames(b *testing.B) {
+	finder := finderFor(b, "")
+	for b.Loop() {
+		finder.Names("packages/server/src/routes/cart.test.ts")
+	}
+}

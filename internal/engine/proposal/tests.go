@@ -1,14 +1,9 @@
 package proposal
 
 import (
-	"path"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"lonca.dev/lonca/internal/engine/symbols"
-	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -141,75 +136,4 @@ func (f *fileChange) lostTests(arrived arrivals) []lostTest {
 		}
 	}
 	return lost
-}
-
-var (
-	rustModule = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*((?:#\[.*\]\s*)*)(?:pub(?:\(.*\))? +)?mod +(\w+) *;`)
-	})
-	rustTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#\[(\w+::)*(test|rstest)\b`) })
-)
-
-// findUnlinked notes the tests that stay in tree, where the change to f has cut the runner's way to them.
-func (f *fileChange) findUnlinked(tree *object.Paths, before, after []byte) error {
-	switch {
-	case path.Ext(f.path) == ".rs" && f.node.Exists():
-		return f.findDroppedModules(tree, before, after)
-	case path.Base(f.path) == "__init__.py" && !f.node.Exists():
-		return f.findDroppedPackage(tree)
-	}
-	return nil
-}
-
-// findDroppedModules looks at a Rust file's declarations of modules: a file that none names is not compiled.
-func (f *fileChange) findDroppedModules(tree *object.Paths, before, after []byte) error {
-	kept := make(map[string]string)
-	for _, m := range rustModule().FindAllSubmatch(after, -1) {
-		kept[string(m[2])] = string(m[1])
-	}
-	for _, m := range rustModule().FindAllSubmatch(before, -1) {
-		name := string(m[2])
-		attributes, declared := kept[name]
-		if declared && conditions(attributes) <= conditions(string(m[1])) {
-			continue
-		}
-		for _, dir := range []string{path.Dir(f.path), strings.TrimSuffix(f.path, ".rs")} {
-			for _, file := range []string{name + ".rs", name + "/mod.rs"} {
-				text, err := tree.Content(path.Join(dir, file))
-				if err != nil {
-					return err
-				}
-				if rustTest().Match(text) || len(text) > 0 && strings.Contains(string(m[1]), "cfg(test)") {
-					f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: name}, oplog.TestSkipped})
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// conditions counts the attributes that may leave a module out of a build for tests.
-func conditions(attributes string) int {
-	return strings.Count(attributes, "cfg(") - strings.Count(attributes, "cfg(test)")
-}
-
-// findDroppedPackage looks beside a deleted __init__.py, since unittest searches only packages.
-func (f *fileChange) findDroppedPackage(tree *object.Paths) error {
-	entries, err := tree.List(path.Dir(f.path))
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		if !strings.HasPrefix(e.Name, "test") || path.Ext(e.Name) != ".py" {
-			continue
-		}
-		text, err := tree.Content(path.Join(path.Dir(f.path), e.Name))
-		if err != nil {
-			return err
-		}
-		if strings.Contains(string(text), "TestCase") {
-			f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: e.Name}, oplog.TestSkipped})
-		}
-	}
-	return nil
 }

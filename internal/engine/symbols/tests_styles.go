@@ -161,23 +161,30 @@ func pythonCollected(test *Case) uint {
 }
 
 const (
-	jsTest    = `\b(it|test|describe|suite|context|specify)`
-	jsChain   = jsTest + `(\s*\.\s*\w+)*\s*`
-	jsOptions = jsTest + `\s*\(\s*(('[^'\n]*'|"[^"\n]*"|` + "`[^`]*`" + `)\s*,\s*)?\{[^{}]*\b`
+	jsExtension = "{[jt]s,[jt]sx,[cm][jt]s}"
+	jsTest      = `\b(it|test|describe|suite|context|specify)`
+	jsChain     = jsTest + `(\s*\.\s*\w+)*\s*`
+	jsOptions   = jsTest + `\s*\(\s*(('[^'\n]*'|"[^"\n]*"|` + "`[^`]*`" + `)\s*,\s*)?\{[^{}]*\b`
 )
 
 var jsTests = testStyle{
 	extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
 	runners: []string{
-		"**/*.{test,spec}.*", // Vitest and Playwright
-		"**/{*.test.*,*.spec.*,test.*,spec.*,__tests__/**}", // Jest
-		"**/{*[._-]test.*,test-*.*,test.*,test/**}",         // node --test
-		"**/test/*.*", // Mocha
-		"**/*.cy.*",   // Cypress
+		"**/*.{test,spec}." + jsExtension,                            // Vitest and Playwright
+		"**/{*.test,*.spec,test,spec,__tests__/**/*}." + jsExtension, // Jest
+		"**/{*[._-]test,test-*,test,test/**/*}." + jsExtension,       // node --test
+		"**/test/*.*",            // Mocha
+		"**/*.cy." + jsExtension, // Cypress
 		inTopTestDirectory,
 	},
 	passedOver: anyOf(`^\.`, `^(node_modules|dist)$`),
-	declares:   anyOf(`^[ \t]*(await |Deno\.)?[xf]?(it|test)(\.\w+)*(\(\s*['"` + "`" + `]|\.each\b)`),
+	condition: func(file string, text []byte) string {
+		if strings.HasSuffix(file, "x") && bytes.Contains(text, []byte("node:test")) {
+			return "a loader for JSX" // node --test has none
+		}
+		return ""
+	},
+	declares: anyOf(`^[ \t]*(await |Deno\.)?[xf]?(it|test)(\.\w+)*(\(\s*['"` + "`" + `]|\.each\b)`),
 	skips: anyOf(jsChain+`(\.\s*|\[['"])(skip|todo|fixme|fails?|failing|skipIf|runIf|todoIf|if|ignore)\b`,
 		`\bx(it|test|describe|context|specify)\s*[.(]`, `\b(this|t|ctx|testInfo)\.(skip|todo|fixme)\(`,
 		`^[ \t]*(skip|pending)\(`, jsOptions+`(skip|todo|fails|ignore|expectFailure)\b`, `\.each\(\[\s*\]\)`,

@@ -11,11 +11,7 @@ import (
 	"syscall"
 
 	"lonca.dev/lonca/internal/base/fault"
-	"lonca.dev/lonca/internal/client/workspace"
 )
-
-// FindSession returns the nearest workspace around dir that has a session, or nil.
-func FindSession(dir string) (*workspace.Workspace, error) { return workspace.Around(dir) }
 
 // Bind is for hooks that allow everything outside a session's workspace. It
 // remembers, beyond the sandbox's reach, that the calling harness has been in
