@@ -47,7 +47,7 @@ func opensLiteral(file string, bare []byte) bool {
 		bytes.HasSuffix(spaced, []byte("return")) || bytes.HasSuffix(spaced, []byte("export"))
 	switch family := symbols.Family(file); {
 	case bracket == '(':
-		return shapes().builder.Match(before) && !afterOperator
+		return listBuilder().Match(before) && !afterOperator
 	case bracket == '{' && (family == "go" || family == "c"):
 		return bytes.Contains(before, []byte("["))
 	}

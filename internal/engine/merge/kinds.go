@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 )
@@ -27,36 +26,31 @@ type listKind struct {
 	cumulative bool
 }
 
-var listKinds = []*listKind{&checksums, &records, &bullets, &clauses, &alternatives, &elements, &styles, &calls}
+var listKinds = []*listKind{&checksums, &records, &bullets, &clauses, &links, &elements, &names, &styles, &calls}
 
-// The shapes of entries, and of the lines that open their lists.
-var shapes = sync.OnceValue(func() (p struct {
-	records, declarative                                                                      *regexp.Regexp
-	bullet, clause, arm, choice, condition, jump, named, builder, call, ordered, quoted, enum *regexp.Regexp
-},
-) {
-	p.records = regexp.MustCompile(
+// pattern compiles on first use, since most commands merge nothing.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// The names of files that are lists, and the shapes of their entries.
+var (
+	recordFile = pattern(
 		`(?i)^(go\.(mod|work|sum|work\.sum)|.*(requirements|constraints).*\.(txt|in)|\.\w+ignore|` +
-			`(authors|contributors|thanks)(\.txt)?|\.mailmap|.*\.properties|\.env(\..+)?|\.tool-versions)$`)
-	p.declarative = regexp.MustCompile(`^((Gem|Pod|Brew)file|BUILD|CMakeLists\.txt)$|` +
-		`\.(gradle|groovy|cmake|bazel|bzl|xml|\w+proj|html|vue|svelte|scala|dart|lua|exs?)$`)
-	p.bullet = regexp.MustCompile(`^\s*([-*+]\s|\|.*\|\s*$)`)
-	p.clause = regexp.MustCompile(`^\s*(case|when)\s`)
-	p.arm = regexp.MustCompile(`^\s*[^_\s].*?\s(=>|->)`)
-	p.choice = regexp.MustCompile(`\b(match|when|switch)\b`)
-	p.condition = regexp.MustCompile(`\s(if|when|where|[<>=!]=|[<>]|&&|\|\|)\s|\.\.|^\s*(default|else)\b|^case _`)
-	p.jump = regexp.MustCompile(`(\b(break|continue|return|throw|goto)\b[^:]*|[{}]|->.*)$`)
-	p.named = regexp.MustCompile(`^((?:"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|[\w.$:-]*\w)\??)\s*(:[^:]|=[^=]|to\s)`)
-	p.builder = regexp.MustCompile(`([=:]\s*|Of|\.of|\.ofEntries|asList|\barray|\bin |[lL]ist|[sS]et)(<.*>)?$`)
-	p.call = regexp.MustCompile(`^\s*(?:await )?(?:(<[\w.:-]+)|(assert|import|from|export|#include)\s|` +
-		`([\w$@]+)(?:\[.*\]|(?:\.|->)\w+)\s*=[^=]|([\w$.:>!-]*[\w!])(?:(?:<.*>)?\(| ["':]))`)
-	p.ordered = regexp.MustCompile(
-		`(?i)(^|[.:>])(use$|(f|s|sn)?(write|print|read|scan|put[sc]|echo|encode|decode|sleep))|` +
-			`^(if|for|foreach|while|switch|return|throw|raise|yield|else|elif|catch|defer|go|func|function|when|case)$`)
-	p.quoted = regexp.MustCompile("\"(?:[^\"\\\\\n]|\\\\.)*\"|'[^'\n]*'|`[^`]*`")
-	p.enum = regexp.MustCompile(`\benum\b`)
-	return p
-})
+			`(authors|contributors|thanks)(\.txt)?|\.mailmap|.*\.(properties|csv|tsv)|\.env(\..+)?|\.tool-versions)$`)
+	listingFile = pattern(`\.(txt|cmake|cfg|ini|list)$`)
+	bareName    = pattern(`^\s*[\w$][\w./${}<>=~!*-]*\s*$`)
+	bulletStart = pattern(`^\s*([-*+]\s|\|.*\|\s*$)`)
+)
+
+// The parts of a switch.
+var (
+	choiceOpener     = pattern(`\b(match|when|switch)\b`)
+	clauseStart      = pattern(`^\s*(case|when)\s`)
+	armStart         = pattern(`^\s*[^_\s].*?\s(=>|->)`)
+	conditionalLabel = pattern(`\s(if|when|where|[<>=!]=|[<>]|&&|\|\|)\s|\.\.|^\s*(default|else)\b|^case _`)
+	clauseEnd        = pattern(`(\b(break|continue|return|throw|goto)\b[^:]*|[{}]|->.*)$`)
+)
 
 func isProse(file string) bool {
 	return slices.Contains([]string{"", ".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".rdoc"},
@@ -64,7 +58,7 @@ func isProse(file string) bool {
 }
 
 func holdsRecords(file string) bool {
-	return shapes().records.MatchString(path.Base(file)) || path.Base(path.Dir(file)) == "requirements" && isProse(file)
+	return recordFile().MatchString(path.Base(file)) || path.Base(path.Dir(file)) == "requirements" && isProse(file)
 }
 
 func isStyle(file string) bool {
@@ -109,7 +103,7 @@ var records = listKind{
 		case fields[0] == "replace" || fields[0] == "exclude" || fields[0] == "use" || fields[0] == "tool":
 			return strings.Join(fields[:min(2, len(fields))], " ")
 		}
-		end := strings.IndexAny(fields[0]+"=", "=<>~!;[:")
+		end := strings.IndexAny(fields[0]+"=", "=<>~!;[:,")
 		return strings.ToLower(fields[0][:end])
 	},
 	set: true,
@@ -126,7 +120,7 @@ var bullets = listKind{
 			return !bytes.HasPrefix(bytes.TrimLeft(e.code[1:], ` "'`), []byte("-"))
 		})
 	},
-	begins: func(_ *list, line []byte) bool { return shapes().bullet.Match(line) },
+	begins: func(_ *list, line []byte) bool { return bulletStart().Match(line) },
 	key: func(l *list, e *entry) string {
 		if cells := bytes.Split(e.code, []byte("|")); e.code[0] == '|' {
 			return string(squeezed(cells[1]))
@@ -146,19 +140,19 @@ var clauses = listKind{
 		fallsThrough := slices.Contains([]string{"c", "js", "jvm", "csharp", "php"}, family)
 		ends := func(code []byte) bool {
 			code = bytes.TrimSpace(code)
-			return !bytes.HasSuffix(code, []byte("fallthrough")) && (!fallsThrough || shapes().jump.Match(code))
+			return !bytes.HasSuffix(code, []byte("fallthrough")) && (!fallsThrough || clauseEnd().Match(code))
 		}
-		if l.previous != nil && shapes().clause.Match(l.previous) && !ends(symbols.Bare(l.file, l.last)) {
+		if l.previous != nil && clauseStart().Match(l.previous) && !ends(symbols.Bare(l.file, l.last)) {
 			return false
 		}
 		return family != "" && every(entries, func(e entry) bool {
 			label := clauseLabel(e.bare)
-			isArm := !shapes().clause.Match(e.code)
-			return !shapes().condition.Match(label) && (isArm || ends(e.bare)) &&
-				(!isArm || shapes().choice.Match(l.opener) && (family == "jvm" || e.ended()))
+			isArm := !clauseStart().Match(e.code)
+			return !conditionalLabel().Match(label) && (isArm || ends(e.bare)) &&
+				(!isArm || choiceOpener().Match(l.opener) && (family == "jvm" || e.ended()))
 		})
 	},
-	begins: func(_ *list, line []byte) bool { return shapes().clause.Match(line) || shapes().arm.Match(line) },
+	begins: func(_ *list, line []byte) bool { return clauseStart().Match(line) || armStart().Match(line) },
 	key: func(_ *list, e *entry) string {
 		return string(squeezed(e.code[:len(clauseLabel(e.bare))]))
 	},
@@ -176,90 +170,31 @@ func clauseLabel(bare []byte) []byte {
 	return bytes.TrimRight(label, ": {\r")
 }
 
-// alternatives are those of a union type, each on a line that begins with a bar.
-var alternatives = listKind{
-	holds:     func(l *list, _ [3][]entry) bool { return symbols.Family(l.file) == "js" },
-	begins:    func(_ *list, line []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(line), []byte("| ")) },
-	key:       wholeText,
+// links are the parts of one statement that each begin a line: the types of a union, or routes in a chain of calls.
+var links = listKind{
+	holds: func(l *list, _ [3][]entry) bool { return symbols.Family(l.file) != "" },
+	begins: func(l *list, line []byte) bool {
+		line = bytes.TrimSpace(line)
+		family, _ := callee(line)
+		return family == "./" || bytes.HasPrefix(line, []byte("| ")) && symbols.Family(l.file) == "js"
+	},
+	key:       subject,
 	separator: []byte{},
 }
 
-// elements are those of a literal, the members of an enumeration, and arguments that go by name.
-var elements = listKind{
+// names stand one to a line, with nothing between them, as the sources in a build file do.
+var names = listKind{
 	holds: func(l *list, entries [3][]entry) bool {
-		for _, version := range entries {
-			for i, e := range version {
-				if string(e.separator) != "," && (i < len(version)-1 || l.next != nil && len(e.separator) == 0) {
-					return false
-				}
-			}
-		}
-		opener := symbols.Bare(l.file, l.opener)
-		open := symbols.Unclosed(opener)
-		if open < 0 || isProse(l.file) || !l.separated(entries) {
-			return false
-		}
-		named := every(entries, func(e entry) bool { return shapes().named.Match(e.code) })
-		switch family := symbols.Family(l.file); {
-		case shapes().enum.Match(opener):
-			return named && family != "" && distinctValues(entries) || slices.Contains([]string{"rust", "jvm"}, family)
-		case opener[open] == '(':
-			return named && !symbols.OpensParameters(opener[:open]) || shapes().builder.Match(opener[:open])
-		case opener[open] == '{' && (family == "c" || family == "go") && !bytes.Contains(opener, []byte("[")):
-			// A struct's fields may go by their order.
-			return named || every(entries, func(e entry) bool { return bytes.ContainsAny(e.code[:1], `{"`) })
-		}
-		// Several numbers to a line are data, in which each has its place.
-		return every(entries, func(e entry) bool {
-			return !bytes.Contains(e.bare, []byte(",")) || !isNumber(e.bare[:1]) || e.bare[0] == 'v'
-		})
+		listed := listingFile().MatchString(l.file) || bytes.Contains(l.opener, []byte("%w")) ||
+			bytes.Contains(l.opener, []byte("%i"))
+		return listed && (len(entries[base]) > 0 || bareName().Match(l.previous) || bareName().Match(l.next)) &&
+			every(entries, func(e entry) bool { return len(e.separator) == 0 && bareName().Match(e.code) })
 	},
-	begins:    anyLine,
-	key:       elementKey,
-	separator: []byte(","),
-}
-
-// distinctValues reports whether no two members of an enumeration that the sides add are given one value.
-func distinctValues(entries [3][]entry) bool {
-	names := make(map[string]string)
-	return every(entries, func(e entry) bool {
-		name, value, _ := strings.Cut(string(squeezed(e.code)), "=")
-		other, taken := names[value]
-		names[value] = name
-		return !taken || other == name
-	})
-}
-
-func elementKey(l *list, e *entry) string {
-	if name := shapes().named.FindSubmatch(slices.Concat(e.head(), []byte(" "))); name != nil {
-		return strings.Trim(string(name[1]), `"'`)
-	}
-	return subject(l, e)
-}
-
-// separated reports whether commas show that the entries are those of a list, and not statements in a block.
-func (l *list) separated(entries [3][]entry) bool {
-	comma := func(e entry) bool { return string(e.separator) == "," }
-	return slices.ContainsFunc(slices.Concat(entries[:]...), comma) ||
-		bytes.HasSuffix(bytes.TrimSpace(l.opener), []byte("["))
-}
-
-// subject returns what an entry is about: a route, or else the strings of its first line, or else all of it.
-func subject(l *list, e *entry) string {
-	head := e.head()
-	found := shapes().quoted.FindAllIndex(head, -1)
-	if len(found) == 0 {
-		return wholeText(l, e)
-	}
-	for _, at := range found {
-		if head[at[0]+1] == '/' {
-			return string(squeezed(head[:at[1]]))
-		}
-	}
-	if len(head) < len(e.code) && !bytes.ContainsAny(head[len(head)-1:], "{o:") { // its arguments go on below
-		return wholeText(l, e)
-	}
-	return string(squeezed(head[:found[len(found)-1][1]]))
+	begins: func(_ *list, line []byte) bool { return bareName().Match(line) },
+	key: func(_ *list, e *entry) string {
+		return string(e.code[:strings.IndexAny(string(e.code)+"=", "=<>~!")])
+	},
+	set: true,
 }
 
 // styles are the rules of a style sheet, and the properties of one.
@@ -277,63 +212,4 @@ var styles = listKind{
 		property, _, _ := bytes.Cut(e.code, []byte(":"))
 		return string(property)
 	},
-}
-
-// calls are a run of statements that are alike: routes, registrations, assertions, or elements of markup.
-var calls = listKind{
-	holds: func(l *list, entries [3][]entry) bool {
-		all := slices.Concat(entries[:]...)
-		family, named := callee(all[0].head())
-		for _, e := range all {
-			own, hasName := callee(e.head())
-			named = named && hasName
-			if own != family || string(e.separator) == "," {
-				return false
-			}
-		}
-		like := func(line []byte) bool {
-			other, _ := callee(line)
-			return other == family
-		}
-		inRun := len(entries[base]) > 0 || like(l.previous) || like(l.next)
-		return family != "" && (symbols.Family(l.file) != "" || shapes().declarative.MatchString(path.Base(l.file))) &&
-			(inRun || named) && !bytes.HasSuffix(bytes.TrimSpace(l.last), []byte(","))
-	},
-	begins: func(_ *list, line []byte) bool {
-		family, _ := callee(line)
-		return family != ""
-	},
-	key: func(l *list, e *entry) string {
-		if m := shapes().call.FindSubmatch(e.code); m != nil && m[3] != nil {
-			return string(squeezed(e.code[:len(m[0])-1]))
-		}
-		return subject(l, e)
-	},
-}
-
-// callee returns what a statement has in common with those that are like it, and whether its first argument is a name.
-// Routes are alike if they have one receiver, as get and post do. Other calls have one verb.
-func callee(line []byte) (family string, named bool) {
-	m := shapes().call.FindSubmatch(line)
-	if m == nil {
-		return "", false
-	}
-	if m[4] == nil {
-		return strings.Replace(string(slices.Concat(m[1], m[2], m[3])), "from", "import", 1), false
-	}
-	function := string(m[4])
-	if shapes().ordered.MatchString(function) {
-		return "", false
-	}
-	arguments := bytes.TrimLeft(line[bytes.Index(line, m[4])+len(m[4]):], "( ")
-	named = len(arguments) > 1 && bytes.ContainsAny(arguments[:1], "\"'`:")
-	if named && arguments[1] == '/' {
-		return function[:strings.LastIndexAny(function, ".:>")+1] + "/", true
-	}
-	// Of a name such as assertEqual or AddScoped, the verb is enough.
-	method := strings.LastIndexAny(function, ".:>") + 1
-	if end := strings.IndexFunc(function[min(method+1, len(function)):], unicode.IsUpper); end > 0 {
-		function = function[:method+1+end]
-	}
-	return function + "(", named
 }

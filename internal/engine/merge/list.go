@@ -3,6 +3,7 @@ package merge
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 )
@@ -64,7 +65,7 @@ func (l *list) widen(p place, versions [3][][]byte) span {
 		bytes.Join(slices.Concat(p.lines[wide.from:p.from], versions[ours]), nil)))
 	for at := p.to; at < min(len(p.lines), p.to+longestEntry); at++ {
 		line := p.lines[at]
-		closesList := open <= 0 && symbols.OpenBrackets(line) < 0
+		closesList := open <= 0 && (symbols.OpenBrackets(line) < 0 || wide.from == p.from)
 		if !within(line) || depth(line) < l.indent || depth(line) == l.indent && closesList {
 			break
 		}
@@ -172,18 +173,31 @@ func (l *list) rivals(added [3][][]entry) bool {
 	}
 	byKey := make(map[string]addition)
 	for gap, entries := range added[ours] {
-		for i, e := range entries {
-			byKey[e.key] = addition{&entries[i], gap}
+		for i := range entries {
+			for _, claim := range l.claims(&entries[i]) {
+				byKey[claim] = addition{&entries[i], gap}
+			}
 		}
 	}
 	for gap, entries := range added[theirs] {
 		for _, e := range entries {
-			if twin, found := byKey[e.key]; found && (!l.kind.set || twin.gap != gap || !twin.same(&e)) {
-				return true
+			for _, claim := range l.claims(&e) {
+				if twin, found := byKey[claim]; found && (!l.kind.set || twin.gap != gap || !twin.same(&e)) {
+					return true
+				}
 			}
 		}
 	}
 	return false
+}
+
+// claims returns what no other entry may have: e's key, or each of the constants that a clause is for.
+func (l *list) claims(e *entry) []string {
+	if l.kind != &clauses {
+		return []string{e.key}
+	}
+	label := strings.TrimPrefix(strings.TrimPrefix(e.key, "case"), "when")
+	return strings.FieldsFunc(label, func(r rune) bool { return r == ',' || r == '|' })
 }
 
 // order returns what the sides put at one spot. It depends only on what that is, never on which side is ours.

@@ -4,24 +4,24 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
-var versionPatterns = sync.OnceValue(func() (p struct{ version, digest, part *regexp.Regexp }) {
-	const label = `(?:[-.]?(?:dev|alpha|beta|rc|pre|preview|next|canary|snapshot|stable)(?:\.?\d+)*|` +
-		`[ab]\d+|-\d[\w.-]*)*`
-	p.version = regexp.MustCompile(`(?i)(\bv|[~^]|[<>=~]=|@|\b)(\d+(?:\.\d+)+|0x[0-9a-f]{6,8})(` + label + `)\b`)
-	p.digest = regexp.MustCompile(`\b[0-9a-f]{40,64}\b`)
-	p.part = regexp.MustCompile(`(?:\b|_|[a-z](?:M|P|T))(?i:(m?ajor|m?inor|m?icro|p?atch|t?iny|sublevel))` +
+const versionLabel = `(?:[-.]?(?:dev|alpha|beta|rc|pre|preview|next|canary|snapshot|stable)(?:\.?\d+)*|` +
+	`[ab]\d+|-\d[\w.-]*)*`
+
+// A versionNumber holds what marks it, its numbers and its label. A versionPart gives one of those numbers a name.
+var (
+	versionNumber = pattern(`(?i)(\bv|[~^]|[<>=~]=|@|\b)(\d+(?:\.\d+)+|0x[0-9a-f]{6,8})(` + versionLabel + `)\b`)
+	commitDigest  = pattern(`\b[0-9a-f]{40,64}\b`)
+	versionPart   = pattern(`(?:\b|_|[a-z][MPT])(?i:(m?ajor|m?inor|m?icro|p?atch|t?iny|sublevel|` +
+		`version_(?:revision|release|build|teeny)))` +
 		`(?i:_?(?:version|level|number))?\b(?:[^=\n,]{0,20}=)?\W{0,16}\d+\b`)
-	return p
-})
+)
 
 // version is one that a line holds.
 type version struct {
@@ -57,9 +57,8 @@ func readVersions(line []byte) (shape string, versions []version) {
 	}
 	lower := bytes.ToLower(line)
 	named := bytes.Contains(lower, []byte("version")) || bytes.HasPrefix(line, []byte("go "))
-	pattern := versionPatterns().version
-	rest := pattern.ReplaceAllFunc(line, func(text []byte) []byte {
-		m := pattern.FindSubmatch(text)
+	rest := versionNumber().ReplaceAllFunc(line, func(text []byte) []byte {
+		m := versionNumber().FindSubmatch(text)
 		v := version{label: strings.ToLower(strings.TrimLeft(string(m[3]), "-."))}
 		packed := bytes.HasPrefix(m[2], []byte("0x"))
 		for part := range strings.SplitSeq(string(m[2]), ".") {
@@ -82,7 +81,7 @@ func readVersions(line []byte) (shape string, versions []version) {
 		return append(bytes.Clone(m[1]), 0)
 	})
 	// A digest that pins the version goes with it.
-	rest = versionPatterns().digest.ReplaceAll(rest, nil)
+	rest = commitDigest().ReplaceAll(rest, nil)
 	return string(indentOf(line)) + strings.ReplaceAll(string(squeezed(rest)), "'", `"`), versions
 }
 
@@ -198,13 +197,13 @@ func versionParts(lines [][]byte) map[string]string {
 	var parts map[string]string
 	for _, line := range lines {
 		lower := bytes.ToLower(line)
-		if !slices.ContainsFunc([]string{"major", "minor", "micro", "patch", "tiny", "sublevel"},
+		if !slices.ContainsFunc([]string{"major", "minor", "micro", "patch", "tiny", "sublevel", "version_"},
 			func(name string) bool {
 				return bytes.Contains(lower, []byte(name))
 			}) {
 			continue
 		}
-		if found := versionPatterns().part.FindAllSubmatch(line, 2); len(found) == 1 {
+		if found := versionPart().FindAllSubmatch(line, 2); len(found) == 1 {
 			if parts == nil {
 				parts = make(map[string]string)
 			}

@@ -88,6 +88,9 @@ func (s Source) Declares(word string, from, to int) (end int, found bool) {
 		if open, ok := s.parameterList(at); ok && s.isParameter(at, after) {
 			return s.blockEnd(s.lineStart(open), at, true), true
 		}
+		if s.isBareParameter(before, after) {
+			return s.blockEnd(start, at, true), true
+		}
 		if s.indent(start) == 0 || !s.isLocal(before, after) {
 			continue
 		}
@@ -101,7 +104,7 @@ func (s Source) Declares(word string, from, to int) (end int, found bool) {
 
 // declarations holds the shapes of the code before a declared name on its line, and after it.
 var declarations = sync.OnceValue(func() (p struct {
-	keyword, header, function, control, body, names, assigned, short, typed, ended *regexp.Regexp
+	keyword, header, function, control, body, names, assigned, short, typed, ended, bars, arrow *regexp.Regexp
 },
 ) {
 	p.keyword = regexp.MustCompile(`\b(var|let|const|val|for|as|mut)\s+(\w+\s*,\s*|[({\[]\s*|\.\.\.)*\$?$`)
@@ -114,6 +117,8 @@ var declarations = sync.OnceValue(func() (p struct {
 	p.short = regexp.MustCompile(`^(\s*,\s*\w+)*\s*:=`)
 	p.typed = regexp.MustCompile(`(\w+|\S>|\])\??(\s+[*&]*|[*&]+\s+|\.\.\.\s*)$`)
 	p.ended = regexp.MustCompile(`^\s*([;,):\[]|=[^=]|$)`)
+	p.bars = regexp.MustCompile(`(\bdo|\bmove|[({=,])\s*\|\s*(\w+\s*,\s*)*$`)
+	p.arrow = regexp.MustCompile(`^\s*[=-]>`)
 	return p
 })
 
@@ -127,6 +132,16 @@ func (s Source) isLocal(before, after []byte) bool {
 	}
 	return s.typeComesFirst() && !bytes.ContainsAny(before, "=") && isTyped(before, after) &&
 		(!bytes.ContainsAny(before, "(") || p.header.Match(before) && bytes.ContainsAny(after, "=:"))
+}
+
+// isBareParameter reports whether a name is a parameter of a block or a closure that has no brackets around them.
+func (s Source) isBareParameter(before, after []byte) bool {
+	p := declarations()
+	if s.family == ruby.family || s.family == rust.family {
+		return p.bars.Match(before)
+	}
+	arrows := s.family == javascript.family || s.family == csharp.family || s.family == java.family
+	return arrows && p.arrow.Match(after) && bytes.ContainsAny(before, "({=")
 }
 
 func (s Source) assignmentDeclares() bool {
