@@ -154,7 +154,7 @@ func splitList(text []byte, open int, types, hashComments bool) (items []string,
 		case c == ',' && depth == 0:
 			finish()
 			continue
-		case c == '"' || c == '`' || c == '\'' && !(types && isLifetime(text, at)):
+		case c == '"' || c == '`' || c == '\'' && (!types || !isLifetime(text, at)):
 			end = stringEnd(text, at)
 		case !types && commentEnd(text, at, hashComments) > at:
 			end = commentEnd(text, at, hashComments)
