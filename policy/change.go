@@ -15,6 +15,7 @@ var changeRules = []rule{
 	ruleFor(byPerson, (*judgement).approve, (*State).approve),
 	ruleFor(byPerson, (*judgement).reject, (*State).reject),
 	ruleFor(bySession|byPerson, (*judgement).withdraw, (*State).withdraw),
+	ruleFor(byPerson, (*judgement).putFirst, (*State).putFirst),
 	ruleFor(byDaemon, (*judgement).review, (*State).review).evenIfDenied(),
 	ruleFor(byDaemon, (*judgement).check, (*State).check),
 	ruleFor(byDaemon, (*judgement).land, (*State).land),
@@ -48,6 +49,8 @@ type Change struct {
 	Decision  oplog.Decision
 	Decided   oplog.Seq
 	Approvers []string `json:",omitempty"`
+	// First puts it ahead of the others in the queue.
+	First bool `json:",omitempty"`
 	// Tested is the last run of the latest checks on a tree that held it.
 	Tested CheckResult `json:",omitzero"`
 	// Outcome is set when it ends.
@@ -150,6 +153,23 @@ func (j *judgement) withdraw(op *oplog.Withdraw) {
 
 func (s *State) withdraw(e *oplog.Entry, op *oplog.Withdraw) {
 	s.advance(s.Changes[op.Change], e)
+}
+
+func (j *judgement) putFirst(op *oplog.PutFirst) {
+	if len(op.Changes) == 0 {
+		j.deny("bad_count", "").sayf("name at least one change")
+	}
+	for _, ref := range op.Changes {
+		if c := j.openChange(ref.ID, oplog.Queued, oplog.Waiting); c != nil && c.ChangeRef != ref {
+			j.deny("unknown_change", string(c.ID)).sayf("change %s is not of commit %s", c.ID, ref.Commit.Short())
+		}
+	}
+}
+
+func (s *State) putFirst(e *oplog.Entry, op *oplog.PutFirst) {
+	for _, ref := range op.Changes {
+		s.advance(s.Changes[ref.ID], e)
+	}
 }
 
 // openChange returns the change id if it is in one of the given statuses, and otherwise denies.

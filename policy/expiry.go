@@ -47,6 +47,7 @@ func (s *State) expire(*oplog.Entry, *oplog.Expire) {
 	}
 	s.expireInterests()
 	s.expireLeases()
+	s.expireQuarantines()
 	// Serving can set a term that is already over, and the operation that follows this entry must not find one due.
 	s.serveInterests()
 	if s.Due(s.Time) {

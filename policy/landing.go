@@ -55,12 +55,12 @@ func (s *State) ChecksFor(changes ...*Change) []settings.Check {
 // Passed reports whether check is known to have passed on tree, under today's settings.
 func (s *State) Passed(tree object.ID, check settings.Check) bool {
 	return slices.ContainsFunc(s.CheckResults, func(e CheckResult) bool {
-		return e.passes(tree, check) && s.Current(e)
+		return e.passes(tree, check) && s.Current(e) && (!e.Run.Quarantined || s.Tests.InQuarantine(e.Run.Failed...))
 	})
 }
 
 func (e CheckResult) passes(tree object.ID, check settings.Check) bool {
-	return e.Tree == tree && e.Run.Command == check.Run && e.Run.Passed()
+	return e.Tree == tree && e.Run.Command == check.Run && e.Run.Passed() && !e.Run.Partial
 }
 
 // Current reports whether a result came about under today's settings.
@@ -100,7 +100,7 @@ func (j *judgement) judgeCoverage(c *Change) {
 // passing returns the latest run that tree passed, if there is one.
 func (s *State) passing(tree object.ID) CheckResult {
 	for _, e := range slices.Backward(s.CheckResults) {
-		if e.Tree == tree && e.Run.Passed() {
+		if e.Tree == tree && e.Run.Passed() && !e.Run.Partial {
 			return e
 		}
 	}
@@ -108,9 +108,10 @@ func (s *State) passing(tree object.ID) CheckResult {
 }
 
 // Failure returns the latest run on tree, if it came after the entry since and did not pass.
+// Some of the tests passing says nothing, so such a run is passed over.
 func (s *State) Failure(tree object.ID, since oplog.Seq) (CheckResult, bool) {
 	for _, e := range slices.Backward(s.CheckResults) {
-		if e.Tree == tree {
+		if e.Tree == tree && (!e.Run.Partial || !e.Run.Passed()) {
 			return e, e.Seq > since && !e.Run.Passed()
 		}
 	}
@@ -121,6 +122,14 @@ func (j *judgement) check(op *oplog.Check) {
 	if op.Tree.IsZero() || len(op.Runs) == 0 ||
 		slices.ContainsFunc(op.Runs, func(r oplog.Run) bool { return r.Sandbox == "" }) {
 		j.deny("bad_evidence", "").sayf("evidence must name a tree, a run and the sandbox of each run")
+	}
+	if op.Executor != j.Executor.Name {
+		j.deny("bad_evidence", "").sayf("the checks did not run where people have said that they must")
+	}
+	for _, run := range op.Runs {
+		if run.Quarantined && !j.Tests.InQuarantine(run.Failed...) {
+			j.deny("bad_evidence", "").sayf("a test that failed in %s is not in quarantine", run.Name)
+		}
 	}
 }
 
@@ -189,6 +198,12 @@ func (j *judgement) fail(op *oplog.Fail) {
 		j.checkJoined(op.Change, op.Merge)
 	case oplog.CauseCheck:
 		if _, ok := j.Failure(op.Tree, 0); !ok {
+			j.deny("no_evidence", "").sayf("there is no evidence that tree %s failed", op.Tree.Short())
+		}
+	case oplog.CauseFlaky:
+		if !slices.ContainsFunc(j.CheckResults, func(e CheckResult) bool {
+			return e.Tree == op.Tree && !e.Run.Passed()
+		}) {
 			j.deny("no_evidence", "").sayf("there is no evidence that tree %s failed", op.Tree.Short())
 		}
 	default:

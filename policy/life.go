@@ -60,7 +60,11 @@ func (c *Change) follow(e *oplog.Entry) (ending oplog.Status) {
 		c.Approvers = append(c.Approvers, e.By.Person)
 		c.settle()
 	case *oplog.Check:
-		c.Tested = resultOf(e, op, op.Runs[len(op.Runs)-1])
+		if last := op.Runs[len(op.Runs)-1]; !last.Partial || !last.Passed() {
+			c.Tested = resultOf(e, op, last)
+		}
+	case *oplog.PutFirst:
+		c.First = true
 	case *oplog.Reject:
 		c.Outcome.Detail = e.Private(op.Reason)
 		return oplog.Rejected

@@ -87,6 +87,9 @@ func (j *judgement) checkQuota() {
 
 // chargeChecks shares the time of a run evenly among the changes that it tested.
 func (s *State) chargeChecks(op *oplog.Check) {
+	if op.Spare {
+		return
+	}
 	var spent time.Duration
 	for _, run := range op.Runs {
 		spent += time.Duration(run.Millis) * time.Millisecond

@@ -40,6 +40,8 @@ type State struct {
 	Incidents    Incidents
 	Doors        Doors
 	Mirrors      Mirrors
+	Tests        Tests
+	Executor     Executor
 	// Changes holds those in Open and Ended, both oldest first.
 	Changes map[oplog.ChangeID]*Change
 	Open    []oplog.ChangeID

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strconv"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -65,6 +67,11 @@ func (a *app) printStats(since time.Time, s wire.Stats) {
 	a.PrintTable([]string{"AUTHOR", "PUSHED", "HELD", "LANDED", "CONFLICTED", "FAILED", "REJECTED", "DENIALS"}, authors)
 	a.PrintTable([]string{"RULE", "VERDICT", "TIMES"}, rules)
 	a.PrintTable([]string{"TIME", "COUNT", "MEDIAN", "95%"}, timings)
+	var flaky [][]string
+	for _, t := range s.Flaky {
+		flaky = append(flaky, []string{view.TestName(t), fmt.Sprintf("%d in %s", t.Flakes, text.Count(t.Runs, "run"))})
+	}
+	a.PrintTable([]string{"FLAKY TEST", "FAILED BY CHANCE"}, flaky)
 }
 
 func millis(n int64) string {

@@ -17,7 +17,10 @@ func queryRoutes() []route {
 			return c.repo.Queries.Blame(p)
 		}),
 		handle(wire.GetStats, forReaders, func(c *call, p wire.StatsParams) (wire.Stats, error) {
-			return c.repo.Queries.Stats(p)
+			return c.repo.Queries.Stats(c.caller, p)
+		}),
+		handle(wire.ListTests, forPeople, func(c *call, _ wire.None) ([]wire.Test, error) {
+			return c.repo.Queries.Tests()
 		}),
 	}
 }

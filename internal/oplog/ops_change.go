@@ -81,6 +81,10 @@ type Check struct {
 	// Changes are those merged onto trunk to make the tree.
 	Changes []ChangeID `json:"changes,omitempty"`
 	Runs    []Run      `json:"runs"`
+	// Executor names the service that ran them, unless the daemon's own sandbox did.
+	Executor string `json:"executor,omitempty"`
+	// Spare marks a tree that was tested on a guess, in a lane that was idle. No session is charged for it.
+	Spare bool `json:"spare,omitempty"`
 }
 
 // Kind implements Op.
@@ -110,6 +114,8 @@ type Cause string
 const (
 	CauseConflict Cause = "conflict"
 	CauseCheck    Cause = "check"
+	// CauseFlaky means that a test which the change adds or edits failed by chance.
+	CauseFlaky Cause = "flaky"
 	// CauseContent means that the pushed objects could no longer be read or checked out.
 	CauseContent Cause = "content"
 )
@@ -149,10 +155,17 @@ type Run struct {
 	TimedOut bool   `json:"timed_out,omitempty"`
 	Millis   int64  `json:"millis"`
 	Output   Digest `json:"output,omitzero"`
+	// Partial marks a run that was made to trace a failure, and may have left tests out. Nothing lands by it.
+	Partial bool `json:"partial,omitempty"`
+	// Failed are the tests that it reported as failed, and Report is the digest of their names and output.
+	Failed []TestID `json:"failed,omitempty"`
+	Report Digest   `json:"report,omitzero"`
+	// Quarantined says that it ran to its end, and that all of Failed were in quarantine.
+	Quarantined bool `json:"quarantined,omitempty"`
 }
 
-// Passed reports whether the command succeeded.
-func (r Run) Passed() bool { return r.Exit == 0 && !r.TimedOut }
+// Passed reports whether the command succeeded, but for tests in quarantine.
+func (r Run) Passed() bool { return (r.Exit == 0 || r.Quarantined) && !r.TimedOut }
 
 // Status is where a change stands.
 type Status string

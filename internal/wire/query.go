@@ -190,6 +190,8 @@ type Stats struct {
 	Landing  Timing `json:"landing"`
 	Approval Timing `json:"approval"`
 	Checks   Timing `json:"checks"`
+	// Flaky are the tests that failed by chance, the most frequent first.
+	Flaky []Test `json:"flaky,omitempty"`
 }
 
 // Tally counts pushes by what became of them, and denials of any kind.

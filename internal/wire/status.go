@@ -31,6 +31,12 @@ type Status struct {
 	// Changes are the open ones, and then the latest to end.
 	Changes []Change `json:"changes"`
 	Mirrors []Mirror `json:"mirrors,omitempty"`
+	// TrunkFails names what trunk itself fails, while that holds changes up.
+	TrunkFails []string `json:"trunk_fails,omitempty"`
+	// Executor names the service that runs the checks, if one does.
+	Executor string `json:"executor,omitempty"`
+	// Tests, for a person, are the first few that are in quarantine, and those that were flaky last.
+	Tests []Test `json:"tests,omitempty"`
 }
 
 // Session is a session that is live or has lately ended.
@@ -116,6 +122,15 @@ type Change struct {
 	Batch        int       `json:"batch,omitempty"`
 	// Stalled is what keeps the queue from testing it.
 	Stalled string `json:"stalled,omitempty"`
+	// Place is where it stands in the queue, from 1. It is Expected to be settled by then, if that can be told.
+	Place    int       `json:"place,omitempty"`
+	Expected time.Time `json:"expected,omitzero"`
+	// First means that a person has put it ahead of the others.
+	First bool `json:"first,omitempty"`
+	// TrunkFails names what it has failed that trunk fails too.
+	TrunkFails []string `json:"trunk_fails,omitempty"`
+	// FailedTests are those of Tested. Other sessions do not get them.
+	FailedTests []FailedTest `json:"failed_tests,omitempty"`
 	// Tested is the last run of its latest checks.
 	Tested *oplog.Run `json:"tested,omitempty"`
 	// Landed is its commit on trunk.

@@ -21,10 +21,14 @@ type Verification struct {
 	Registries []string `toml:"registries"`
 	Build      string   `toml:"build"`
 	Test       string   `toml:"test"`
-	Checks     []Check  `toml:"checks"`
-	Timeout    Duration `toml:"timeout"`
+	// Rerun, if set, runs those of Test's tests whose names are its arguments.
+	Rerun   string   `toml:"rerun"`
+	Checks  []Check  `toml:"checks"`
+	Timeout Duration `toml:"timeout"`
 	// Retries is how often a failed check is run again before it counts.
 	Retries int `toml:"retries"`
+	// Flaky is what the queue makes of a failure that may be chance. Unset, it counts.
+	Flaky Flaky `toml:"flaky"`
 	// Skip are paths whose changes need neither Build nor Test.
 	Skip glob.List `toml:"skip"`
 	// Untested is what becomes of a session's change that no test covers. Unset, it is allowed.
@@ -41,10 +45,23 @@ type Verification struct {
 	Limits
 }
 
+// Flaky is what becomes of a test that may have failed by chance.
+type Flaky string
+
+// The values of verification.flaky.
+const (
+	// RetryFlaky blames a change only for a failure that repeats.
+	RetryFlaky Flaky = "retry"
+	// FailFlaky believes every failure.
+	FailFlaky Flaky = "fail"
+)
+
 // Check is a shell command, run at the root of the merged tree.
 type Check struct {
 	Name string `toml:"name"`
 	Run  string `toml:"run"`
+	// Rerun, if set, runs those of its tests whose names are its arguments.
+	Rerun string `toml:"rerun" json:",omitempty"`
 	// Paths, if any, limit the check to changes that touch them.
 	Paths glob.List `toml:"paths"`
 }
@@ -53,7 +70,7 @@ type Check struct {
 func (v Verification) For(files []string) []Check {
 	var checks []Check
 	if slices.ContainsFunc(files, func(file string) bool { return !v.Skip.Match(file) }) {
-		checks = []Check{{Name: "build", Run: v.Build}, {Name: "test", Run: v.Test}}
+		checks = []Check{{Name: "build", Run: v.Build}, {Name: "test", Run: v.Test, Rerun: v.Rerun}}
 	}
 	return slices.DeleteFunc(append(checks, v.Checks...), func(c Check) bool {
 		return c.Run == "" || len(c.Paths) > 0 && !slices.ContainsFunc(files, c.Paths.Match)
@@ -102,6 +119,9 @@ func (v Verification) validate() error {
 				errors.New("verification.registries: write each as https://HOST/PATH, with no password"))
 		}
 	}
+	if v.Flaky != "" {
+		errs = append(errs, oneOf("verification.flaky", v.Flaky, RetryFlaky, FailFlaky))
+	}
 	if v.Retries < 0 || v.Retries > maxRetries {
 		errs = append(errs, fmt.Errorf("verification.retries must be from 0 to %d", maxRetries))
 	}
@@ -136,6 +156,9 @@ const (
 	Linear History = "linear"
 )
 
+// MaxLanes is the most trees that are tested at once.
+const MaxLanes = 64
+
 // Queue says how changes land.
 type Queue struct {
 	History History `toml:"history"`
@@ -148,11 +171,10 @@ type Queue struct {
 }
 
 func (q Queue) validate() error {
-	const maxLanes = 64
 	err := errors.Join(oneOf("queue.history", q.History, Merge, Linear), positive("queue.batch", q.Batch),
 		positive("queue.patience", q.Patience.Duration))
-	if q.Lanes < 0 || q.Lanes > maxLanes {
-		return errors.Join(err, fmt.Errorf("queue.lanes must be from 0 to %d", maxLanes))
+	if q.Lanes < 0 || q.Lanes > MaxLanes {
+		return errors.Join(err, fmt.Errorf("queue.lanes must be from 0 to %d", MaxLanes))
 	}
 	return err
 }

@@ -15,7 +15,9 @@ type admittedMsg struct {
 }
 
 // isHidden reports whether a pane takes no room. That of the hosts is there only while there are some.
-func (m *model) isHidden(id paneID) bool { return id == hostsPane && len(m.refused) == 0 }
+func (m *model) isHidden(id paneID) bool {
+	return id == hostsPane && len(m.refused) == 0 || id == testsPane && len(m.status.Tests) == 0
+}
 
 // hostRows are oldest first, so that an agent cannot slip one under the cursor.
 func (m *model) hostRows() []row {

@@ -24,6 +24,7 @@ const (
 	denialsPane
 	sessionsPane
 	leasesPane
+	testsPane
 	paneCount
 )
 
@@ -71,6 +72,7 @@ func (m *model) fill() {
 	m.panes[denialsPane].set("Denials", m.denialRows())
 	m.panes[sessionsPane].set("Sessions", m.sessionRows())
 	m.panes[leasesPane].set("Leases", m.leaseRows())
+	m.panes[testsPane].set("Flaky tests", m.testRows())
 	if m.isHidden(m.focus) {
 		m.focus = changesPane
 	}
@@ -186,3 +188,15 @@ func (m *model) leaseRows() []row {
 
 // short is enough of an ID to type into another command.
 func short[ID ~string](id ID) string { return fmt.Sprintf("%.8s", id) }
+
+func (m *model) testRows() []row {
+	var rows []row
+	for _, t := range m.status.Tests {
+		rows = append(rows, row{
+			key:   t.Check + string(t.ID),
+			tone:  view.Warning,
+			cells: []string{" " + view.TestName(t), view.TestRecord(t)},
+		})
+	}
+	return rows
+}

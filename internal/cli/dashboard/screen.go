@@ -109,11 +109,11 @@ func (m *model) overview() []string {
 	case m.zoomed:
 		return m.column(m.width, m.focus)
 	case m.width < twoColumns:
-		return m.column(m.width, changesPane, hostsPane, denialsPane, sessionsPane, leasesPane)
+		return m.column(m.width, changesPane, hostsPane, denialsPane, sessionsPane, leasesPane, testsPane)
 	}
 	half := m.width * 11 / 20
 	left := m.column(half-1, changesPane, hostsPane, denialsPane)
-	right := m.column(m.width-half, sessionsPane, leasesPane)
+	right := m.column(m.width-half, sessionsPane, leasesPane, testsPane)
 	body := make([]string, m.bodyHeight())
 	for i := range body {
 		body[i] = fit("", half)

@@ -14,6 +14,8 @@ import (
 // Checks says in a few words how a change's checks stand.
 func Checks(c wire.Change) string {
 	switch {
+	case len(c.TrunkFails) > 0 && c.Testing == "":
+		return "trunk fails this too"
 	case c.Batch > 1:
 		return fmt.Sprintf("running %s for %s, with %s",
 			c.Testing, Span(time.Since(c.TestingSince)), text.Count(c.Batch-1, "other"))
@@ -23,6 +25,8 @@ func Checks(c wire.Change) string {
 		return "stalled"
 	case c.Tested == nil:
 		return ""
+	case c.Tested.Quarantined:
+		return "passed, but for " + text.Count(len(c.Tested.Failed), "test") + " in quarantine"
 	case c.Tested.Passed():
 		return "passed"
 	default:
@@ -89,6 +93,9 @@ func ChangeDetail(d wire.ChangeDetail) Page {
 
 func dossierHead(d wire.ChangeDetail) Page {
 	p := Page{Linef(StatusTone(d.Status), "change %s is %s", d.ID, ChangeStatus(d.Change))}
+	for _, t := range d.FailedTests {
+		p.field(Bad, "failed test", t.Name)
+	}
 	by := d.Author()
 	if d.Session != "" {
 		by += fmt.Sprintf(" (%s)", strings.TrimSuffix("session "+string(d.Session)+", "+d.Level, ", "))
@@ -111,6 +118,15 @@ func dossierHead(d wire.ChangeDetail) Page {
 		p.field(Plain, "checks", "none has run yet")
 	default:
 		p.field(Plain, "checks", checks)
+	}
+	if d.Place > 0 {
+		p.field(Plain, "in queue", Place(d.Change))
+	}
+	p.field(Warning, "trunk fails", text.List(d.TrunkFails))
+	for _, t := range d.FailedTests {
+		if t.Output != "" && !strings.Contains(d.Detail, t.Output) {
+			p = append(p, Quoted(t.Name+"\n"+t.Output)...)
+		}
 	}
 	return append(p, Quoted(d.Detail)...)
 }

@@ -17,7 +17,11 @@ func Trunk(s wire.Status) string {
 	if !s.Trunk.IsZero() {
 		at = "is at " + s.Trunk.Short()
 	}
-	return fmt.Sprintf("%s %s; checks: %s", s.Branch, at, cmp.Or(strings.Join(s.Checks, ", "), "none"))
+	checks := cmp.Or(strings.Join(s.Checks, ", "), "none")
+	if s.Executor != "" {
+		checks += ", on the executor " + s.Executor
+	}
+	return fmt.Sprintf("%s %s; checks: %s", s.Branch, at, checks)
 }
 
 // Alerts returns whatever is wrong with the repository as a whole, the worst first.
@@ -28,6 +32,9 @@ func Alerts(s wire.Status) Page {
 	}
 	if i := slices.IndexFunc(s.Changes, func(c wire.Change) bool { return c.Stalled != "" }); i >= 0 {
 		p.Addf(Bad, "the queue cannot test changes: %s", s.Changes[i].Stalled)
+	}
+	if len(s.TrunkFails) > 0 {
+		p.Addf(Bad, "trunk itself fails %s: changes stay queued until one mends it", text.List(s.TrunkFails))
 	}
 	for _, m := range s.Mirrors {
 		if !m.Failing.IsZero() {

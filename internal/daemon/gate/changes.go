@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"encoding/json"
 	"slices"
 
 	"lonca.dev/lonca/internal/checks"
@@ -46,6 +47,9 @@ func (g *Gate) DescribeChanges(c Caller, changes []policy.Change) []wire.Change 
 	for i := range changes {
 		described[i] = g.DescribeChange(c, &changes[i])
 		described[i].Detail = checks.Excerpt(described[i].Detail)
+		for k := range described[i].FailedTests {
+			described[i].FailedTests[k].Output = ""
+		}
 	}
 	return described
 }
@@ -65,6 +69,7 @@ func (g *Gate) DescribeChange(c Caller, change *policy.Change) wire.Change {
 		d.Testing = progress.Check
 		d.TestingSince = progress.Since
 		d.Batch = progress.Batch
+		d.First = change.First
 		if progress.Fault != nil {
 			d.Stalled = progress.Fault.Error()
 		}
@@ -79,6 +84,9 @@ func (g *Gate) DescribeChange(c Caller, change *policy.Change) wire.Change {
 	// A run on a batch that failed may be another change's doing, and its output is not this author's to read.
 	if tested := change.Tested; tested.Seq != 0 && (tested.Run.Passed() || tested.Alone) {
 		d.Tested = &tested.Run
+		if c.Owns(change.Session) && !tested.Run.Passed() {
+			d.FailedTests = g.FailedTests(tested)
+		}
 		if detail.Seq == 0 && !tested.Run.Passed() {
 			detail = oplog.Private{Seq: tested.Seq, Digest: tested.Run.Output}
 		}
@@ -108,4 +116,14 @@ func (g *Gate) Recall(push history.Push) (history.Life, policy.Change, error) {
 		change, err = g.History.Recall(life)
 	}
 	return life, change, err
+}
+
+// FailedTests returns one for each of the IDs of a run's failed tests, or none if their names are gone.
+func (g *Gate) FailedTests(r policy.CheckResult) []wire.FailedTest {
+	var tests []wire.FailedTest
+	if len(r.Run.Failed) == 0 ||
+		json.Unmarshal([]byte(g.Ledger.Text(oplog.Private{Seq: r.Seq, Digest: r.Run.Report})), &tests) != nil {
+		return nil
+	}
+	return tests[:min(len(tests), len(r.Run.Failed))]
 }

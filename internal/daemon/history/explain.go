@@ -32,7 +32,7 @@ func (x *Index) Explain(r Record, notes []wire.Note, read reader) ([]wire.Ground
 		facts.addPush(life.Proposal)
 	}
 	switch r.Op.(type) {
-	case *oplog.Propose, *oplog.AddMirror: // these hold objects and credentials
+	case *oplog.Propose, *oplog.AddMirror, *oplog.SetExecutor: // these hold objects and credentials
 	default:
 		for _, digest := range Fields[oplog.Digest](r.Op) {
 			facts.add("private", "%s", read(digest))

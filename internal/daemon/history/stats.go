@@ -17,15 +17,27 @@ type counter struct {
 	rules    map[wire.RuleTally]int
 	approved map[oplog.ChangeID]oplog.Time
 
+	// flaky are keyed by their check and ID, and runs by the check.
+	flaky map[[2]string]flakyTest
+	runs  map[string]int
+
 	landing, approval, checks []int64
 }
 
+type flakyTest struct {
+	wire.Test
+	name oplog.Private
+}
+
 // Stats counts what has happened since a moment. It reads only notable entries.
-func (x *Index) Stats(since oplog.Time) (wire.Stats, error) {
+// Read returns the private name of a test, or "" if whoever is asking may not see it.
+func (x *Index) Stats(since oplog.Time, read func(oplog.Private) string) (wire.Stats, error) {
 	c := counter{
 		authors:  make(map[string]*wire.Tally),
 		rules:    make(map[wire.RuleTally]int),
 		approved: make(map[oplog.ChangeID]oplog.Time),
+		flaky:    make(map[[2]string]flakyTest),
+		runs:     make(map[string]int),
 	}
 	for r, err := range x.Select(Query{Keys: []Key{Notable}, Since: since, Forward: true}) {
 		if err != nil {
@@ -37,6 +49,7 @@ func (x *Index) Stats(since oplog.Time) (wire.Stats, error) {
 		}
 	}
 	stats := c.stats()
+	stats.Flaky = c.flakyTests(read)
 	first, err := x.First(Query{Since: since, Forward: true})
 	if first.Entry != nil {
 		stats.Entries = int(x.Head()-first.Seq) + 1
@@ -76,10 +89,18 @@ func (c *counter) countDecision(r Record) {
 }
 
 func (c *counter) countOutcome(r Record) {
-	if op, ok := r.Op.(*oplog.Check); ok {
+	switch op := r.Op.(type) {
+	case *oplog.Check:
 		for _, run := range op.Runs {
-			c.checks = append(c.checks, run.Millis)
+			if !run.Partial {
+				c.checks = append(c.checks, run.Millis)
+				c.runs[run.Name]++
+			}
 		}
+	case *oplog.Flake:
+		key := [2]string{op.Check, string(op.Test)}
+		test := wire.Test{ID: op.Test, Check: op.Check, Flakes: c.flaky[key].Flakes + 1, Flaked: r.Time.UTC()}
+		c.flaky[key] = flakyTest{test, r.Private(op.Name)}
 	}
 	for _, p := range r.Pushes {
 		switch op := r.Op.(type) {
@@ -117,6 +138,19 @@ func (c *counter) stats() wire.Stats {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Verdict, b.Verdict))
 	})
 	return s
+}
+
+func (c *counter) flakyTests(read func(oplog.Private) string) []wire.Test {
+	var tests []wire.Test
+	for _, f := range c.flaky {
+		f.Name = read(f.name)
+		f.Runs = c.runs[f.Check]
+		tests = append(tests, f.Test)
+	}
+	slices.SortFunc(tests, func(a, b wire.Test) int {
+		return cmp.Or(b.Flakes-a.Flakes, b.Flaked.Compare(a.Flaked), cmp.Compare(a.ID, b.ID))
+	})
+	return tests
 }
 
 // timing takes its percentiles by nearest rank.

@@ -19,7 +19,7 @@ type reader = func(oplog.Digest) string
 func (r Record) Summary(read reader) string {
 	const maxSummary = 400
 	for _, summarise := range []func(reader) string{
-		r.changeSummary, r.toolSummary, r.leaseSummary, r.sessionSummary, r.repoSummary,
+		r.changeSummary, r.toolSummary, r.leaseSummary, r.sessionSummary, r.repoSummary, r.testSummary,
 	} {
 		if summary := summarise(read); summary != "" {
 			return text.Line(fmt.Sprintf("%.*s", maxSummary, summary))
@@ -51,7 +51,12 @@ func (r Record) changeSummary(read reader) string {
 		for i, run := range op.Runs {
 			runs[i] = describeRun(run)
 		}
-		return text.List(runs) + " for " + changes
+		if len(op.Changes) == 0 {
+			changes = "trunk"
+		}
+		return text.List(runs) + " for " + changes + after(", on ", op.Executor)
+	case *oplog.PutFirst:
+		return "put " + changes + " first"
 	case *oplog.Land:
 		if len(op.Changes) == 1 {
 			return fmt.Sprintf("land %s as %s", changes, op.Changes[0].Commit.Short())
@@ -107,6 +112,22 @@ func (r Record) repoSummary(read reader) string {
 	return ""
 }
 
+func (r Record) testSummary(read reader) string {
+	switch op := r.Op.(type) {
+	case *oplog.Flake:
+		return cmp.Or(read(op.Name), string(op.Test), op.Check) + " failed and also passed on one tree"
+	case *oplog.Quarantine:
+		return fmt.Sprintf("quarantine the test %s for %s", cmp.Or(read(op.Name), string(op.Test)), op.TTL.Duration())
+	case *oplog.ReleaseTest:
+		return fmt.Sprintf("end the quarantine of the test %s", op.Test)
+	case *oplog.SetExecutor:
+		return fmt.Sprintf("run checks on the executor %s, in %s", op.Name, text.Count(op.Lanes, "lane"))
+	case *oplog.RemoveExecutor:
+		return "run checks on the daemon's machine"
+	}
+	return ""
+}
+
 // plainSummary is an operation's kind and its fields, less the digests, which mean nothing to a reader.
 func plainSummary(op oplog.Op) string {
 	words := []string{string(op.Kind())}
@@ -133,6 +154,11 @@ func describeRun(run oplog.Run) string {
 		outcome = "timed out"
 	} else if !run.Passed() {
 		outcome = "failed"
+	} else if run.Quarantined {
+		outcome = "passed but for tests in quarantine"
+	}
+	if run.Partial {
+		outcome = "(in part) " + outcome
 	}
 	return fmt.Sprintf("%s %s in %.1fs", run.Name, outcome, (time.Duration(run.Millis) * time.Millisecond).Seconds())
 }

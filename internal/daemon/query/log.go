@@ -134,7 +134,7 @@ func (svc *Service) Blame(p wire.BlameParams) (wire.Blame, error) {
 }
 
 // Stats counts what has happened in a period.
-func (svc *Service) Stats(p wire.StatsParams) (wire.Stats, error) {
+func (svc *Service) Stats(c gate.Caller, p wire.StatsParams) (wire.Stats, error) {
 	q, err := svc.query(wire.LogParams{Since: p.Since})
 	if err == nil {
 		err = svc.history.Update()
@@ -142,5 +142,8 @@ func (svc *Service) Stats(p wire.StatsParams) (wire.Stats, error) {
 	if err != nil {
 		return wire.Stats{}, err
 	}
-	return svc.history.Stats(q.Since)
+	if c.Person == "" {
+		return svc.history.Stats(q.Since, func(oplog.Private) string { return "" })
+	}
+	return svc.history.Stats(q.Since, svc.ledger.Text)
 }

@@ -12,10 +12,11 @@ import (
 
 // Status returns the work in hand. It costs what it returns.
 func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
-	const latestEnded = 10
+	const latestEnded, testsShown = 10, 8
 	status := wire.Status{You: c.Session, Checks: []string{}}
 	var changes []policy.Change
 	var q quotations
+	var tests []namedTest
 	var current *policy.Policy
 	err := svc.ledger.View(func(s *policy.State) {
 		status.Repo = s.Name
@@ -24,6 +25,8 @@ func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
 		status.Branch = s.Branch
 		status.Trunk = s.Trunk
 		status.Checks = append(status.Checks, s.Policy.Settings.Verification.Names()...)
+		status.Executor = s.Executor.Name
+		tests = notableTests(s.Tests, testsShown)
 		status.Frozen = s.Incidents.Frozen
 		current = s.Policy
 		for _, a := range s.Quorum.Amendments {
@@ -43,6 +46,7 @@ func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
 	})
 	if c.Person != "" {
 		status.NewDefaults = svc.newDefaults(current)
+		status.Tests = svc.nameTests(tests)
 	}
 	svc.fillIn(c, q)
 	status.Changes = svc.gate.DescribeChanges(c, changes)

@@ -5,6 +5,10 @@ package vault
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"sync"
@@ -28,6 +32,8 @@ type Vault struct {
 	store string
 	disk  disk.Disk
 	aead  cipher.AEAD
+	// naming is the key of Pseudonym.
+	naming []byte
 
 	mu   sync.Mutex
 	held map[oplog.Private][]byte
@@ -45,7 +51,19 @@ func Open(dir string, key Key, d disk.Disk) (*Vault, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{store: dir, disk: d, aead: aead, held: make(map[oplog.Private][]byte)}, err
+	if err != nil {
+		return nil, err
+	}
+	naming, err := hkdf.Expand(sha256.New, key[:], "lonca pseudonyms", sha256.Size)
+	return &Vault{store: dir, disk: d, aead: aead, naming: naming, held: make(map[oplog.Private][]byte)}, err
+}
+
+// Pseudonym returns what stands for a private name in public. It is always the same, and takes the key to guess.
+func (v *Vault) Pseudonym(name string) string {
+	const length = 12
+	mac := hmac.New(sha256.New, v.naming)
+	mac.Write([]byte(name))
+	return hex.EncodeToString(mac.Sum(nil)[:length])
 }
 
 // Seal encrypts p, to be found by digest. The caller sets the entry's position.

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+func (a *app) firstCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "first ID...",
+		Short: "Put changes ahead of the others in the queue",
+		Long: "Put changes ahead of the others in the queue. Runs that do not hold them give way.\n" +
+			"They still need their approvals, and must pass every check.",
+		Example: "  lonca first 3f9a1c",
+		GroupID: console.GroupPeople, Args: cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, ids []string) error {
+			changes, err := a.decideChanges(ids, func(c *client.Client, refs []oplog.ChangeRef) error {
+				_, err := c.Submit(a.Ctx, &oplog.PutFirst{Changes: refs})
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return console.Report(a.Console, changes, func() {
+				for _, c := range changes {
+					a.Printf("put %s (%s) first; it is %s", c.ID, c.Author(), view.ChangeStatus(c))
+				}
+			})
+		},
+	}
+}
+
+func (a *app) testCommand() *cobra.Command {
+	return console.Group("test", "List flaky tests, and keep one from counting for a time", console.GroupPeople,
+		a.testListCommand(), a.quarantineCommand(), a.releaseTestCommand())
+}
+
+func (a *app) testListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the tests that are flaky, are in quarantine, or have lately failed",
+		Example: "  lonca test list",
+		Args:    cobra.NoArgs,
+		RunE: console.Showing(a.Console, wire.ListTests, func(tests []wire.Test) {
+			var rows [][]string
+			for _, t := range tests {
+				rows = append(rows, []string{view.TestName(t), view.TestRecord(t)})
+			}
+			a.PrintTable([]string{"TEST", "RECORD"}, rows)
+			if len(rows) == 0 {
+				a.Printf("no test has lately been reported as failed")
+			}
+		}),
+	}
+}
+
+func (a *app) quarantineCommand() *cobra.Command {
+	ttl := 7 * 24 * time.Hour
+	cmd := &cobra.Command{
+		Use:   "quarantine NAME",
+		Short: "Keep the failures of a test from counting, under your signature and for a time",
+		Long: "The test still runs, and a check in which only such tests fail has passed.\n" +
+			"NAME is one that lonca test list shows, or a part of it that no other has.",
+		Example: "  lonca test quarantine TestCheckout --ttl 48h",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			t, err := a.findTest(args[0])
+			if err != nil {
+				return err
+			}
+			name, payloads := oplog.TextPayload(t.Name)
+			receipt, err := a.submitSigned("", &oplog.Quarantine{Test: t.ID, TTL: oplog.SecondsOf(ttl), Name: name},
+				payloads...)
+			if err != nil {
+				return err
+			}
+			return console.Report(a.Console, receipt, func() {
+				a.Printf("%s is in quarantine for %s; lonca test release ends that sooner",
+					view.TestName(t), view.Span(ttl))
+			})
+		},
+	}
+	cmd.Flags().DurationVar(&ttl, "ttl", ttl, "how long it lasts, up to 90 days")
+	return cmd
+}
+
+func (a *app) releaseTestCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "release NAME",
+		Short:   "End a test's quarantine",
+		Example: "  lonca test release TestCheckout",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			t, err := a.findTest(args[0])
+			if err != nil {
+				return err
+			}
+			return a.signAndSay("", &oplog.ReleaseTest{Test: t.ID}, "failures of %s count again", view.TestName(t))
+		},
+	}
+}
+
+// findTest returns the test whose name or ID is name, or else whose name ends with it, or else holds it.
+func (a *app) findTest(name string) (wire.Test, error) {
+	c, err := a.Person()
+	if err != nil {
+		return wire.Test{}, err
+	}
+	tests, err := client.Call(a.Ctx, c, wire.ListTests, wire.None{})
+	if err != nil {
+		return wire.Test{}, err
+	}
+	for _, matches := range []func(wire.Test) bool{
+		func(t wire.Test) bool { return t.Name == name || string(t.ID) == name },
+		func(t wire.Test) bool { return strings.HasSuffix(t.Name, " "+name) },
+		func(t wire.Test) bool { return strings.Contains(t.Name, name) },
+	} {
+		var names []string
+		var found wire.Test
+		for _, t := range tests {
+			if t.ID != "" && matches(t) && !slices.Contains(names, view.TestName(t)) {
+				names = append(names, view.TestName(t))
+				found = t
+			}
+		}
+		if len(names) == 1 {
+			return found, nil
+		} else if len(names) > 1 {
+			return found, fault.Refusef("%.80q could be %s", name, text.Line(text.List(names))).
+				Hintf("give more of the name")
+		}
+	}
+	return wire.Test{}, fault.Refusef("no test named %.80q is known to have failed", name).
+		Hintf("lonca test list names those that are; a check must report its tests for any to be known")
+}
