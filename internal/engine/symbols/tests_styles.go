@@ -244,8 +244,8 @@ var jvmTests = testStyle{
 	marks:    []string{"@Test", "@ParameterizedTest", "@RepeatedTest"},
 	named:    prefixed("test"),
 	declares: anyOf(`@(Test|ParameterizedTest|RepeatedTest)\b.*\s+(@.*\s+)*.*`),
-	skips: anyOf(`@([\w.]+\.)?(Disabled|Ignore|Enabled(If|On|For))`, `\bassume(True|False|That)\(`, `\bAssumptions\.abort`,
-		`@Test\(.*\benabled\s*=\s*false`, `\bnew SkipException\b`),
+	skips: anyOf(`@([\w.]+\.)?(Disabled|Ignore|Enabled(If|On|For))`, `\bassume(True|False|That)\(`,
+		`\bAssumptions\.abort`, `@Test\(.*\benabled\s*=\s*false`, `\bnew SkipException\b`),
 	guards: anyOf(`^[ \t]*(@\w+ )*(private|(public )?static) (void|fun)\b`, `\babstract class\b`),
 	setup:  anyOf(`@Before`),
 }
@@ -276,81 +276,9 @@ var cTests = testStyle{
 	extensions: []string{".c", ".cpp", ".cc", ".cxx", ".h", ".hpp", ".hh", ".hxx"},
 	runners:    []string{"**/*{test,Test}*", inTestDirectory},
 	named:      prefixed("test_"),
-	declares:   anyOf(`^[ \t]*((TYPED_)?TEST(_[FP]|_CASE|_IMPL)?|SCENARIO|BOOST_AUTO_TEST_CASE)\(`, `^(static )?void test_`),
+	declares: anyOf(`^[ \t]*((TYPED_)?TEST(_[FP]|_CASE|_IMPL)?|SCENARIO|BOOST_AUTO_TEST_CASE)\(`,
+		`^(static )?void test_`),
 	skips: anyOf(`\bGTEST_SKIP\b`, `\bDISABLED_`, `\bSKIP\(`, `\bRETURN_SKIP\b`, `\bTEST_IGNORE`, `\bdoctest::skip\b`,
 		`"\[(\.|!(hide|mayfail|shouldfail))`, `^[ \t]*#[ \t]*if 0\b`),
 	setup: anyOf(`\bvoid [sS]etUp\(`),
-}
-
-// plainTestStyles are those of languages that have no grammar here.
-var plainTestStyles = []*testStyle{
-	{
-		extensions: []string{".bats"},
-		runners:    []string{"**/*.bats", "{test,tests}/*.bats", inTestDirectory},
-		declares:   anyOf(`^[ \t]*@test\b`),
-		skips:      anyOf(`(^|[;{&|])[ \t]*skip\b`),
-		focuses:    anyOf(`\bbats:focus\b`),
-	},
-	{
-		extensions: []string{".sh", ".bash"},
-		runners:    []string{"**/{test[_-]*,*[_.-]test.*,*_spec.sh}", inTestDirectory},
-		declares:   anyOf(`^[ \t]*(function )?test\w+[ \t]*\(\)`, `^[ \t]*(It|test_expect_success) `, `\A#!`),
-		skips:      anyOf(`^[ \t]*(startSkipping|Skip|Pending|xIt|skip_all=|test_expect_failure)`, `^exit 0\b`),
-	},
-	{
-		extensions: []string{".exs"},
-		runners:    []string{"**/test/**/*_test.exs"},
-		declares:   anyOf(`^[ \t]*(test|property|doctest) `),
-		skips:      anyOf(`@(module|describe)?tag\s+(:skip\b|skip:)`),
-	},
-	{
-		extensions: []string{".dart"},
-		runners:    []string{"**/{test,integration_test}/**/*_test.dart"},
-		declares:   anyOf(`^[ \t]*(test|testWidgets)\(\s*.*`),
-		skips:      anyOf(`\bskip:`, `@Skip\b`, `@TestOn\b`, `\bmarkTestSkipped\b`),
-		focuses:    anyOf(`\bsolo: true`),
-	},
-	{
-		extensions: []string{".scala", ".groovy"},
-		runners:    []string{"**/src/test/**"},
-		declares:   anyOf(`^[ \t]*((test|it|property)\("|def ")`, `^.*" in \{`, `@Test\b.*\s+.*`),
-		skips:      anyOf(`\.ignore\b`, `@(Ignore|Disabled|PendingFeature|DoNotDiscover)`, `^[ \t]*(pending|cancel)\b`),
-		focuses:    anyOf(`"\.only\b`),
-	},
-	{
-		extensions: []string{".t"},
-		runners:    []string{"**/{t,xt,test,tests}/**"},
-		declares:   anyOf(`^[ \t]*(subtest|use Test2?::)`),
-		skips:      anyOf(`\bskip_all\b`, `\b(SKIP|TODO):`),
-	},
-	{
-		extensions: []string{".lua"},
-		runners:    []string{"**/*_spec.lua", inTestDirectory},
-		declares:   anyOf(`^[ \t]*(it|test)\(`),
-		skips:      anyOf(`\bpending\(`),
-	},
-	{
-		extensions: []string{".R", ".r"},
-		runners:    []string{"**/tests/testthat/test*"},
-		declares:   anyOf(`^[ \t]*test_that\(`),
-		skips:      anyOf(`\bskip(_\w+)?\(`),
-	},
-	{
-		extensions: []string{".clj", ".cljs", ".cljc"},
-		runners:    []string{"**/test/**/*_test.*"},
-		declares:   anyOf(`^\(deftest `),
-		skips:      anyOf(`\^:(kaocha/)?(skip|pending)\b`),
-	},
-	{
-		extensions: []string{".zig"},
-		runners:    []string{"**"},
-		declares:   anyOf(`^[ \t]*test ["\w{]`),
-		skips:      anyOf(`\berror\.SkipZigTest\b`),
-	},
-	{
-		extensions: []string{".feature"},
-		runners:    []string{"**", "**/features/**"},
-		declares:   anyOf(`^[ \t]*(Scenario( Outline| Template)?|Example):`),
-		skips:      anyOf(`@(skip|ignore|wip|disabled|pending)\b`),
-	},
 }
