@@ -33,6 +33,11 @@ type Change struct {
 	Agent   string          `json:",omitempty"`
 	Task    string          `json:",omitempty"`
 	Person  string          `json:",omitempty"`
+	// Topic is the branch that it was pushed to, unless that is trunk.
+	Topic string `json:",omitempty"`
+	// Parent is the change that it is stacked on, if any. While that is open, this one is never merged,
+	// tested or landed without it: its facts are the difference from Parent.Commit.
+	Parent oplog.ChangeRef `json:",omitzero"`
 	// Unsigned marks a person's push that came with no proof.
 	Unsigned bool `json:",omitempty"`
 	Content  oplog.Private

@@ -17,6 +17,8 @@ func proposed(e *oplog.Entry, op *oplog.Propose) *Change {
 		Time:      e.Time,
 		Session:   e.By.Session,
 		Person:    e.By.Person,
+		Topic:     op.Topic,
+		Parent:    op.Parent,
 		Unsigned:  e.By.Person != "" && e.By.Proof == nil,
 		Content:   e.Private(op.Content),
 		Facts:     &op.Facts,

@@ -9,8 +9,12 @@ var changeOps = []func() Op{
 // Propose asks for a pushed commit to land.
 type Propose struct {
 	Commit object.ID `json:"commit"`
+	// Topic is the branch that it was pushed to, unless that is trunk. Other sessions can fetch a change that has one.
+	Topic string `json:"topic,omitempty"`
 	// Stated is what the push options say about the change.
 	Stated Statement `json:"stated,omitzero"`
+	// Parent is the open change that it is stacked on, with the commit of that change that it builds on.
+	Parent ChangeRef `json:"parent,omitzero"`
 	// Facts is what the daemon found in the objects.
 	Facts Facts `json:"facts,omitzero"`
 	// Secrets is what the daemon's scan of the objects found.
@@ -29,7 +33,7 @@ type Propose struct {
 func (*Propose) Kind() Kind { return "change.propose" }
 
 // Asked implements Witnessed.
-func (p *Propose) Asked() Op { return &Propose{Commit: p.Commit, Stated: p.Stated} }
+func (p *Propose) Asked() Op { return &Propose{Commit: p.Commit, Topic: p.Topic, Stated: p.Stated} }
 
 // Clash is a conflict with the work of Session: its open Change, or with none, its hooked edits.
 type Clash struct {
