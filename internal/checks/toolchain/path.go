@@ -51,13 +51,16 @@ func (t *Tools) addDirectory(dir string) (reason string) {
 		return ""
 	}
 	entries, _ := os.ReadDir(dir) // one that is not there has no programs
+	// A toolchain's directory comes whole, so only its links need a look.
+	around := surroundings(filepath.Join(dir, "program"), t.home)
+	whole := isSystem(dir) || slices.Contains(around, dir) || slices.Contains(around, filepath.Dir(dir))
 	var found, behind []string
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
 		switch ext := filepath.Ext(path); {
 		case ext == ".exe" || ext == ".dll":
 			return "it holds programs for Windows"
-		case isSystem(dir) && e.Type()&fs.ModeSymlink == 0 || !isProgram(path):
+		case whole && e.Type()&fs.ModeSymlink == 0 || !isProgram(path):
 			continue
 		case e.Type()&fs.ModeSymlink != 0:
 			behind = append(behind, t.behindLink(path, behind)...)
@@ -65,11 +68,14 @@ func (t *Tools) addDirectory(dir string) (reason string) {
 		found = append(found, path)
 	}
 	switch {
-	case isSystem(dir) || found == nil:
+	case isSystem(dir) || len(entries) == 0:
 		found = nil
+	case whole:
+		found = around
+	case found == nil:
 	case len(found) == len(entries):
 		found = append(surroundings(found[0], t.home), dir)
-	case len(found) > maxSingle && !slices.Contains(surroundings(found[0], t.home), dir):
+	case len(found) > maxSingle:
 		return "it holds many programs among other files; give it with --read-only"
 	default:
 		found = append(found, surroundings(found[0], t.home)...)

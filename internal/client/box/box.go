@@ -238,6 +238,10 @@ func (b *Box) record(ctx context.Context, stamp string, note func(format string,
 func (b *Box) runClosed(
 	ctx context.Context, stamp string, note func(format string, args ...any),
 ) (_ sandbox.Outcome, err error) {
+	// Later the workspace is the agent's, and Git must not run in it out here.
+	if _, err := os.Stat(stamp); err != nil {
+		b.checkOutSubmodules(ctx, note)
+	}
 	for _, dir := range []string{b.Plan.Places.Workspace, b.private} {
 		if err := b.person.Home.MarkBoxed(dir, string(b.Session)); err != nil {
 			return sandbox.Outcome{}, err

@@ -30,7 +30,9 @@ type gitGuard struct {
 
 // parking is the files that have been renamed.
 type parking struct {
-	Suffix string
+	// Searched is when the last search for them began, in Unix seconds.
+	Searched int64
+	Suffix   string
 	// Paths need not be UTF-8.
 	Paths [][]byte
 }
@@ -99,9 +101,7 @@ func (g gitGuard) open(root, repo string) error {
 	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX); err != nil {
 		return err
 	}
-	var parked parking
-	recorded, _ := os.ReadFile(g.record) // without one, nothing in the workspace is taken for a view
-	known := json.Unmarshal(recorded, &parked) == nil
+	parked, known := g.read()
 	if _, err := os.Lstat(filepath.Join(root, ".git", agentGitDir)); sandbox.OwnNamespaces && (!known || err != nil) {
 		if err := errors.Join(g.write(parked), makeView(root, repo)); err != nil {
 			return err
@@ -113,7 +113,13 @@ func (g gitGuard) open(root, repo string) error {
 	for _, path := range parked.Paths {
 		_ = os.Rename(string(path)+parked.Suffix, string(path)) // the person may have deleted it
 	}
-	return g.write(parking{})
+	return g.write(parking{Searched: parked.Searched})
+}
+
+func (g gitGuard) read() (p parking, known bool) {
+	recorded, _ := os.ReadFile(g.record) // without one, nothing in the workspace is taken for a view
+	known = json.Unmarshal(recorded, &p) == nil
+	return p, known
 }
 
 func (g gitGuard) write(p parking) error {
@@ -123,11 +129,12 @@ func (g gitGuard) write(p parking) error {
 
 // park is for when the session's last box has closed.
 func (g gitGuard) park() error {
+	last, _ := g.read()
 	// The agent cannot have put something in the way of a name that it could not know.
-	parked := parking{Suffix: ".parked-" + rand.Text()[:8]}
+	parked := parking{Searched: time.Now().Unix(), Suffix: ".parked-" + rand.Text()[:8]}
 	own := filepath.Join(g.dirs[0], ".git", "HEAD")
 	for _, dir := range g.dirs {
-		for _, path := range repositoryMarks(dir) {
+		for _, path := range repositoryMarks(dir, last.Searched) {
 			if path != own {
 				parked.Paths = append(parked.Paths, []byte(path))
 			}
@@ -149,7 +156,12 @@ func (g gitGuard) park() error {
 }
 
 // repositoryMarks returns each HEAD of a Git directory at or below dir, and each .git that leads to one elsewhere.
-func repositoryMarks(dir string) (paths []string) {
+func repositoryMarks(dir string, searched int64) (paths []string) {
+	// One that holds no other, and has not changed since it was last searched, need not be listed.
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) == nil && stat.Nlink == 2 && stat.Ctim.Sec < searched-1 {
+		return nil
+	}
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrPermission) && os.Chmod(dir, 0o700) == nil { // Git need not list a directory to use it
 		entries, _ = os.ReadDir(dir)
@@ -160,7 +172,7 @@ func repositoryMarks(dir string) (paths []string) {
 	for _, e := range entries {
 		switch name := e.Name(); {
 		case e.IsDir():
-			paths = append(paths, repositoryMarks(filepath.Join(dir, name))...)
+			paths = append(paths, repositoryMarks(filepath.Join(dir, name), searched)...)
 		case strings.EqualFold(name, ".git"), strings.EqualFold(name, "HEAD") && (has("refs") || has("commondir")):
 			paths = append(paths, filepath.Join(dir, name))
 		}
