@@ -56,8 +56,8 @@ func (j *judgement) ban(*oplog.Ban) {
 }
 
 func (s *State) ban(_ *oplog.Entry, op *oplog.Ban) {
-	others := slices.DeleteFunc(slices.Clone(s.Unwanted), func(u *Unwanted) bool { return u.ID == op.ID })
-	s.Unwanted = append(others, &Unwanted{Trace: op.Trace, Redacted: true})
+	s.Unwanted = slices.DeleteFunc(slices.Clone(s.Unwanted), func(u *Unwanted) bool { return u.ID == op.ID })
+	s.Unwanted = append(s.Unwanted, &Unwanted{Trace: op.Trace, Redacted: true})
 }
 
 // checkNotRejected keeps a session from pushing the very commit that a person has rejected.
