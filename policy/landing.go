@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 
 	"lonca.dev/lonca/internal/git/object"
@@ -134,7 +135,7 @@ func (j *judgement) check(op *oplog.Check) {
 }
 
 func (s *State) check(e *oplog.Entry, op *oplog.Check) {
-	conditions := s.Policy.Settings.Verification.Conditions()
+	conditions := cmp.Or(op.Conditions, s.Policy.Settings.Verification.Conditions())
 	for _, run := range op.Runs {
 		result := resultOf(e, op, run)
 		result.Conditions = conditions

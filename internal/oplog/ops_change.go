@@ -85,6 +85,10 @@ type Check struct {
 	// Changes are those merged onto trunk to make the tree.
 	Changes []ChangeID `json:"changes,omitempty"`
 	Runs    []Run      `json:"runs"`
+	// Conditions is the digest of the settings that they ran under. Without it, they are those in force.
+	Conditions Digest `json:"conditions,omitzero"`
+	// Environment names the dependencies that they ran with.
+	Environment Digest `json:"environment,omitzero"`
 	// Executor names the service that ran them, unless the daemon's own sandbox did.
 	Executor string `json:"executor,omitempty"`
 	// Spare marks a tree that was tested on a guess, in a lane that was idle. No session is charged for it.

@@ -85,7 +85,7 @@ func copyCaches(from, to string) error {
 		return err
 	}
 	for _, cache := range caches {
-		if err := CopyDir(filepath.Join(from, cache), filepath.Join(partial, cache)); err != nil {
+		if err := copyDir(filepath.Join(from, cache), filepath.Join(partial, cache)); err != nil {
 			return err
 		}
 	}

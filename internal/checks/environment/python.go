@@ -32,7 +32,8 @@ func (r *requirements) withPip() step {
 	const download = pip + ` download --only-binary :all: --dest "$HOME/wheels"`
 	const offline = pip + ` --python .venv/bin/python install --no-index --find-links "$HOME/wheels"`
 	fetching := []string{
-		`python3 -I -m venv "$HOME/pip" >/dev/null || python3 -I -m venv --without-pip --system-site-packages "$HOME/pip"`,
+		`python3 -I -m venv "$HOME/pip" >/dev/null ||`,
+		`  python3 -I -m venv --without-pip --system-site-packages "$HOME/pip"`,
 		written("wanted", r.wheels), written("constraints", r.constraints), written("builders", r.builders()),
 	}
 	building := []string{noGit, `python3 -I -m venv .venv >/dev/null || python3 -I -m venv --without-pip .venv`}

@@ -98,6 +98,3 @@ func quoted(words ...string) string {
 	}
 	return strings.Join(words, " ")
 }
-
-// Known reports whether Lonca carries out a set-up command in its own way, and does not run it as it is written.
-func Known(command string) bool { return !planOne(command, &Tree{}).unknown }

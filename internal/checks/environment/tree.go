@@ -133,25 +133,3 @@ func installedIn(name string) string {
 	i := slices.IndexFunc(parts, func(part string) bool { return part == "node_modules" || part == venv })
 	return strings.Join(parts[:i+1], "/")
 }
-
-// CopyFile copies a file or a link, with its mode and time, to where there is none.
-func CopyFile(from, to *os.Root, name string) error {
-	if target, err := from.Readlink(name); err == nil {
-		return to.Symlink(target, name)
-	}
-	in, mode, err := (&Tree{root: from}).open(name)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	out, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode.Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close(), to.Chtimes(name, info.ModTime(), info.ModTime()))
-}

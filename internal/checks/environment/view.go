@@ -1,7 +1,6 @@
 package environment
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,13 +39,15 @@ type part struct {
 	name, from string
 	// root is where the tree was when the files were written.
 	root string
+	// behind is what else the sandbox must read to use them.
+	behind []string
 }
 
 func (v View) parts() []part {
 	var parts []part
 	if e := v.Environment; e != nil {
 		for _, name := range e.Outputs {
-			parts = append(parts, part{name, filepath.Join(e.tree(), name), e.Tree})
+			parts = append(parts, part{name: name, from: filepath.Join(e.tree(), name), root: e.Tree})
 		}
 	}
 	user, _ := os.UserHomeDir() // without one, no link starts there
@@ -59,6 +60,7 @@ func (v View) parts() []part {
 		if resolved, err := filepath.EvalSymlinks(p.from); err == nil {
 			p.from = resolved
 		}
+		p.behind = toolchain.Behind(p.from, user)
 		if !slices.ContainsFunc(parts, func(other part) bool { return other.name == p.name }) {
 			parts = append(parts, p)
 		}
@@ -166,24 +168,22 @@ func (v View) show(spec *sandbox.Spec, root *os.Root, p part, changes string, fr
 	if err := root.MkdirAll(path.Dir(p.name), 0o755); err != nil {
 		return err
 	}
-	user, _ := os.UserHomeDir() // it only narrows what is shared
-	spec.ReadOnly = append(spec.ReadOnly, toolchain.Behind(p.from, user)...)
-	target := filepath.Join(v.Tree, p.name)
+	spec.ReadOnly = append(spec.ReadOnly, p.behind...)
 	switch {
 	case info.IsDir() && v.Overlays:
 		m := sandbox.Mount{From: p.from, At: path.Join(v.At, p.name), Changes: changes}
 		spec.Mounts = append(spec.Mounts, m)
 		if fresh {
-			err = v.relocate(p, m.Upper())
+			err = within(m.Upper(), func(upper *os.Root) error { return v.relocate(p, upper) })
 		}
 		return errors.Join(err, root.MkdirAll(p.name, 0o755))
 	case !fresh && missing == nil:
 		return nil
 	case info.IsDir():
-		if err := v.copy(p.from, target); err != nil {
-			return err
-		}
-		return v.relocate(p, target)
+		return v.copyPart(root, p)
+	}
+	if v.Environment == nil {
+		return errors.New("verification.links must name a directory")
 	}
 	source, err := os.OpenRoot(v.Environment.tree())
 	if err != nil {
@@ -193,119 +193,37 @@ func (v View) show(spec *sandbox.Spec, root *os.Root, p part, changes string, fr
 	return CopyFile(source, root, p.name)
 }
 
+// copyPart goes by root, since another box may be at work in the same tree.
+func (v View) copyPart(root *os.Root, p part) error {
+	if v.Copy == nil {
+		if err := root.RemoveAll(p.name); err != nil {
+			return err
+		}
+	}
+	if err := root.MkdirAll(p.name, 0o755); err != nil {
+		return err
+	}
+	target, err := root.OpenRoot(p.name)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	if v.Copy == nil {
+		err = copyInto(p.from, target)
+	} else {
+		err = v.Copy(p.from, filepath.Join(v.Tree, p.name))
+	}
+	if err != nil {
+		return err
+	}
+	return v.relocate(p, target)
+}
+
 func (v View) copy(from, to string) error {
 	if v.Copy != nil {
 		return v.Copy(from, to)
 	}
-	return CopyDir(from, to)
-}
-
-// CopyDir makes to a copy of from, with its links, modes and times.
-func CopyDir(from, to string) error {
-	if err := disk.Empty(to); err != nil {
-		return err
-	}
-	source, err := os.OpenRoot(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenRoot(to)
-	if err != nil {
-		return err
-	}
-	defer target.Close()
-	return fs.WalkDir(source.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			return target.MkdirAll(name, 0o755)
-		case entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink:
-			return CopyFile(source, target, name)
-		}
-		return nil
-	})
-}
-
-// anchored are the files of node_modules and of a virtual environment that can name the tree by its whole path:
-// links to its packages, launchers, and what an editable install leaves.
-var anchored = []string{
-	"*", "@*/*", ".bin/*", "bin/*", "lib/*/site-packages/*.pth", "lib/*/site-packages/*.egg-link",
-	"lib/*/site-packages/_*editable*.py", "lib/*/site-packages/*.dist-info/direct_url.json",
-}
-
-// relocate writes into dir each such file of p as it must be for the tree at hand.
-func (v View) relocate(p part, dir string) error {
-	if p.root == "" || p.root == v.At {
-		return nil
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	source, err := os.OpenRoot(p.from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer target.Close()
-	for _, pattern := range anchored {
-		names, _ := fs.Glob(source.FS(), pattern) // the patterns are well formed
-		for _, name := range names {
-			if err := relocateFile(source, target, name, p.root, v.At); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func relocateFile(source, target *os.Root, name, from, to string) error {
-	const largest = 256 << 10
-	info, err := source.Lstat(name)
-	if err != nil || info.IsDir() || info.Size() > largest {
-		return nil //nolint:nilerr // what lies behind a link is not the directory's own
-	}
-	link, _ := source.Readlink(name) // most files are no links
-	content := []byte(link)
-	if info.Mode().IsRegular() {
-		if content, err = source.ReadFile(name); err != nil {
-			return err
-		}
-	}
-	moved := replacePath(content, from, to)
-	if bytes.Equal(moved, content) || bytes.ContainsRune(content, 0) {
-		return nil
-	}
-	if err := errors.Join(target.MkdirAll(path.Dir(name), 0o755), target.RemoveAll(name)); err != nil {
-		return err
-	}
-	if link != "" {
-		return target.Symlink(string(moved), name)
-	}
-	return target.WriteFile(name, moved, info.Mode().Perm())
-}
-
-// replacePath replaces a directory's path, but not where it is only the start of another's name.
-func replacePath(content []byte, from, to string) []byte {
-	var moved []byte
-	for {
-		before, after, found := bytes.Cut(content, []byte(from))
-		moved = append(moved, before...)
-		switch {
-		case !found:
-			return moved
-		case len(after) == 0 || bytes.ContainsAny(after[:1], "/\"':\r\n "):
-			moved = append(moved, to...)
-		default:
-			moved = append(moved, from...)
-		}
-		content = after
-	}
+	return copyDir(from, to)
 }
 
 // Excludes returns the lines that make Git ignore paths.

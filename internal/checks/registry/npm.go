@@ -41,7 +41,12 @@ func (c *Config) loadNPM(home string) {
 				}
 			}
 		} else if place, ok := strings.CutSuffix(key, ":_authToken"); ok {
-			c.allow(rc.source(home, "https:"+place)) // a project's own .npmrc may name it
+			// A project's own .npmrc may name it. A token for more than a registry that is set opens no more.
+			s := rc.source(home, "https:"+place)
+			within := func(value string) bool { return strings.HasPrefix(value+"/", s.url) }
+			if !slices.ContainsFunc(slices.Collect(maps.Values(rc)), within) {
+				c.allow(s)
+			}
 		}
 	}
 	if u, err := url.Parse(main.url); err == nil && main.url != npmjs {

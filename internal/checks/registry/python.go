@@ -29,13 +29,20 @@ func (c *Config) loadPython(home string) {
 		return cmp.Or(os.Getenv("UV_"+variable), os.Getenv("PIP_"+variable), pip[key], pip[name])
 	}
 	uvMain, extra := uvIndexes(home)
-	main := c.allowIndex(home, cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), setting("index-url"), uvMain, pypi))
-	if main.url == pypi {
+	uvMain = cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL"), uvMain)
+	main := c.allowIndex(home, cmp.Or(uvMain, setting("index-url"), pypi))
+	if uvMain != "" {
+		c.env = append(c.env, "UV_DEFAULT_INDEX="+asSpelt(main, uvMain))
+	}
+	switch {
+	case main.url == pypi:
 		c.allow(source{url: "https://pypi.org/pypi/"})
 		c.allow(source{url: pypiFiles})
-	} else {
-		c.routes = append(c.routes, route{prefix: pypi, sources: []source{main}, redirect: true})
+	case strings.HasPrefix(main.url, "file:"):
 		c.env = append(c.env, "PIP_INDEX_URL="+main.url, "UV_DEFAULT_INDEX="+main.url)
+	default:
+		c.routes = append(c.routes, route{prefix: pypi, sources: []source{main}, redirect: true})
+		c.env = append(c.env, "PIP_INDEX_URL="+main.url)
 	}
 	c.setForPython("EXTRA_INDEX_URL", " ", home, append(extra, strings.Fields(setting("extra-index-url"))...))
 	c.setForPython("FIND_LINKS", ",", home, strings.Fields(strings.ReplaceAll(setting("find-links"), ",", " ")))
@@ -89,12 +96,20 @@ func (c *Config) allowIndex(home, address string) source {
 	return s
 }
 
+// asSpelt returns a source's URL with a last slash only if address has one. uv writes it so in lockfiles.
+func asSpelt(s source, address string) string {
+	if strings.HasSuffix(address, "/") {
+		return s.url
+	}
+	return strings.TrimSuffix(s.url, "/")
+}
+
 // setForPython opens the places, and lists those that exist for pip and uv.
 func (c *Config) setForPython(variable, uvSeparator, home string, places []string) {
 	var urls []string
 	for _, place := range places {
 		if _, err := os.Stat(place); err == nil || !filepath.IsAbs(place) {
-			urls = append(urls, c.allowIndex(home, place).url)
+			urls = append(urls, asSpelt(c.allowIndex(home, place), place))
 		}
 	}
 	if len(urls) > 0 {
