@@ -20,6 +20,7 @@ import (
 // target is a copy to audit, and what is known of it.
 type target struct {
 	where, branch      string
+	upstream           string
 	genesis, head, key string
 	checkpoint         string
 	allowUnpushed      bool
@@ -33,10 +34,12 @@ func (t *target) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&t.head, "head", "", "a head, as `NUMBER:HASH`, that the log must have passed through")
 	flags.StringVar(&t.key, "key", "", "the daemon's public `key`, which must be the one that signs now")
 	flags.StringVar(&t.branch, "branch", "", "the `name` that trunk has in this copy, if it is mirrored under another")
+	flags.StringVar(&t.upstream, "upstream", "",
+		"the `URL` of the upstream, which must have all that is said to be from it")
 	flags.BoolVar(&t.allowUnpushed, "allow-unpushed", false, "pass a clone that has commits of its own")
 	// In CI an empty pin is a variable that was never set, and must not pass for none.
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		for _, name := range []string{"genesis", "head", "key", "checkpoint"} {
+		for _, name := range []string{"genesis", "head", "key", "checkpoint", "upstream"} {
 			if flag := flags.Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 				return fault.Failf("--%s is empty", name).Hintf("give it a value, or leave it out")
 			}
@@ -125,6 +128,7 @@ func (a *app) audit(t target, onLanding func(audit.Landing)) (*audit.Copy, audit
 	pins.OnLanding = onLanding
 	repo.Options = pins
 	repo.AllowUnpushed = t.allowUnpushed
+	repo.Upstream = t.upstream
 	report, err := repo.Verify(a.ctx)
 	if err != nil {
 		return nil, audit.Report{}, errors.Join(err, repo.Close())

@@ -50,7 +50,7 @@ func TestAnyOperation(t *testing.T) {
 // mayTry leaves out what the model must know of: landings, and a freeze that would stop most else.
 func (m *model) mayTry(op oplog.Op) bool {
 	switch op.(type) {
-	case *oplog.Approve, *oplog.Land:
+	case *oplog.Approve, *oplog.Land, *oplog.SetUpstream:
 		return false
 	case *oplog.Freeze:
 		return m.IntN(10) == 0

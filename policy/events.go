@@ -58,6 +58,8 @@ type Event struct {
 	// Text and Task are From's own.
 	Text oplog.Private `json:",omitzero"`
 	Task string        `json:",omitempty"`
+	// Detail is for the session to read whole.
+	Detail oplog.Private `json:",omitzero"`
 	// More is how many were left out of Symbols.
 	Symbols  []oplog.Symbol `json:",omitempty"`
 	More     int            `json:",omitempty"`

@@ -37,6 +37,9 @@ type Outcome struct {
 	By   string `json:",omitempty"`
 	// Commit is the one it landed as.
 	Commit object.ID `json:",omitzero"`
+	// Remade means that a forge made that commit, and Closed that one closed its pull request.
+	Remade bool `json:",omitempty"`
+	Closed bool `json:",omitempty"`
 	// Symbols are those in conflict.
 	Symbols []oplog.Symbol `json:",omitempty"`
 	Detail  oplog.Private  `json:",omitzero"`
@@ -151,6 +154,14 @@ func (s *State) check(e *oplog.Entry, op *oplog.Check) {
 }
 
 func (j *judgement) land(op *oplog.Land) {
+	if j.Upstream.IsSet() {
+		j.deny("has_upstream", "").sayf("a change lands only by way of the upstream")
+	}
+	j.checkLanding(op)
+}
+
+// checkLanding holds changes to all that is asked of those that land, here or at an upstream.
+func (j *judgement) checkLanding(op *oplog.Land) {
 	if op.Onto != j.Trunk || len(op.Changes) == 0 {
 		j.deny("trunk_moved", "").sayf("the landing does not start from trunk")
 		return

@@ -33,9 +33,12 @@ func Recall(id oplog.ChangeID, op *oplog.Propose, entries []*oplog.Entry) *Chang
 	c := proposed(entries[0], op)
 	c.ID = id
 	for _, e := range entries {
+		// An upstream may take a change that has ended here.
+		if _, followed := e.Op.(*oplog.Follow); c.Outcome.Seq != 0 && !followed {
+			continue
+		}
 		if ending := c.follow(e); ending != "" {
 			c.end(ending, e)
-			break
 		}
 	}
 	return c
@@ -79,10 +82,16 @@ func (c *Change) follow(e *oplog.Entry) (ending oplog.Status) {
 			c.Tested.Alone = true // whatever was merged beneath it in that tree has landed since
 		}
 		return op.Status()
-	case *oplog.Land:
-		at := slices.IndexFunc(op.Changes, func(l oplog.Landing) bool { return l.Change == c.ID })
-		c.Outcome.Commit = op.Changes[at].Commit
+	case *oplog.Land, *oplog.Follow:
+		landed := oplog.LandedBy(op)
+		m := landed[slices.IndexFunc(landed, func(m oplog.Merged) bool { return m.Change == c.ID })]
+		c.Outcome = Outcome{Commit: m.Commit, Remade: !m.Offered.IsZero() && m.Offered != m.Commit}
 		return oplog.Landed
+	case *oplog.RequestClosed:
+		if !op.Reason.IsZero() {
+			c.Outcome = Outcome{Detail: e.Private(op.Reason), Closed: true}
+			return oplog.Rejected
+		}
 	}
 	return ""
 }

@@ -86,11 +86,12 @@ func (s *State) rotateDaemonKey(_ *oplog.Entry, op *oplog.RotateDaemonKey) { s.D
 // recoverDaemonKey leaves Signed to the auditor, since the state knows nothing of blocks.
 func (j *judgement) recoverDaemonKey(op *oplog.RecoverDaemonKey) { j.checkNewDaemonKey(op.Key) }
 
-// recoverDaemonKey drops the mirrors, or trying a backup out would take them from a daemon that still runs.
+// recoverDaemonKey drops the remotes, or trying a backup out would take them from a daemon that still runs.
 // It freezes the repository, since the copy knows nothing of what was revoked or rejected after it was taken.
 func (s *State) recoverDaemonKey(e *oplog.Entry, op *oplog.RecoverDaemonKey) {
 	s.DaemonKey = op.Key
 	s.Mirrors = nil
+	s.leaveUpstream(e)
 	if e.Format >= 2 && !s.Incidents.Frozen {
 		s.freeze(e, &oplog.Freeze{})
 	}

@@ -23,7 +23,9 @@ type Amendment struct {
 	ID   oplog.AmendmentID
 	Kind oplog.Kind
 	// Op is as oplog.AskedFor returns it.
-	Op    string
+	Op string
+	// Seq and Since are those of the first signature, with which any private data came.
+	Seq   oplog.Seq
 	Since oplog.Time
 	// Signers may include the recovery key, which is not counted.
 	Signers []string
@@ -176,7 +178,7 @@ func (s *State) addSignature(e *oplog.Entry) {
 	}
 	s.Quorum.Amendments = keepLast(append(s.Quorum.Amendments, Amendment{
 		ID: oplog.AmendmentOf(e.Op), Kind: e.Op.Kind(), Op: string(oplog.AskedFor(e.Op)),
-		Since: e.Time, Signers: []string{e.By.Person},
+		Seq: e.Seq, Since: e.Time, Signers: []string{e.By.Person},
 	}), maxAmendments)
 }
 

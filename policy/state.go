@@ -40,6 +40,7 @@ type State struct {
 	Incidents    Incidents
 	Doors        Doors
 	Mirrors      Mirrors
+	Upstream     Upstream `json:",omitzero"`
 	Tests        Tests
 	Executor     Executor
 	// Changes holds those in Open and Ended, both oldest first.

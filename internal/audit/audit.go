@@ -36,9 +36,9 @@ type Private interface {
 type Options struct {
 	Outliner proposal.Outliner
 	Private  Private
-	// ReadHistory fails if an object that commit leads to is missing or damaged.
+	// ReadHistory fails if an object that commit leads to, and the commit read does not, is missing or damaged.
 	// It is not needed for objects that Git has just received, and so checked.
-	ReadHistory func(commit object.ID) error
+	ReadHistory func(commit, read object.ID) error
 	// Branch is the name that trunk has in this copy, if not its own.
 	Branch string
 	// LogOnly leaves the other refs unchecked, for a caller that will set them from the log.
@@ -72,6 +72,10 @@ type auditor struct {
 	keeps []object.ID
 	// landed is the history of trunk so far.
 	landed *proposal.Ancestry
+	// skipped is the last block that a checkpoint stood in for, until what those keep has been added to landed.
+	skipped object.ID
+	// claims are what the replay has met of the daemon's word on an upstream.
+	claims []claim
 	// content recomputes behind the replay.
 	content *recomputer
 }

@@ -94,6 +94,7 @@ func (a *auditor) resume() {
 	if id, block, err := blockAt(a.repo, a.tip, c.Head.Seq); err == nil && id == c.Block {
 		a.state = saved.State
 		a.last = block
+		a.skipped = id
 		a.report.Tally = saved.Tally
 		a.report.Resumed = c.Head.Seq
 		a.landed.Add(a.state.Trunk)

@@ -22,6 +22,9 @@ func (a *auditor) checkContent(e *oplog.Entry) func() error {
 		for _, id := range op.Facts.Frontier {
 			a.checkHasLanded(op.Kind(), "builds on", id)
 		}
+		if len(op.Facts.Absorbed) > 0 {
+			a.checkAbsorbed(op)
+		}
 		for _, id := range op.Facts.Amends {
 			a.checkHasLanded(op.Kind(), "amends", id)
 		}
@@ -44,23 +47,28 @@ func (a *auditor) checkContent(e *oplog.Entry) func() error {
 	}
 	switch op := e.Op.(type) {
 	case *oplog.Genesis:
-		return func() error { return a.checkImport(op.Import) }
+		return func() error { return a.checkImport(op.Import, object.ID{}) }
 	case *oplog.Tag:
 		a.checkHasLanded(op.Kind(), "names", op.Commit)
 		return func() error { return a.checkTag(op) }
 	case *oplog.Land:
 		return a.landingJob(e, op)
+	case *oplog.Follow:
+		return a.followJob(e, op)
+	case *oplog.ResetUpstream:
+		return a.resetJob(e, op)
 	case *oplog.Fail:
 		return a.conflictJob(e, op)
 	}
 	return nil
 }
 
-// checkImport reads the imported history. All that came later is read as its facts and merges are recomputed.
-func (a *auditor) checkImport(commit object.ID) error {
+// checkImport reads history that came from outside, down to the commit read.
+// All else is read as its facts and merges are recomputed.
+func (a *auditor) checkImport(commit, read object.ID) error {
 	_, err := object.TreeOf(a.repo, commit)
-	if err == nil && !commit.IsZero() && a.ReadHistory != nil {
-		err = a.ReadHistory(commit)
+	if err == nil && commit != read && a.ReadHistory != nil {
+		err = a.ReadHistory(commit, read)
 	}
 	if err != nil {
 		return fmt.Errorf("imports a history that is not whole: %w", err)
@@ -81,7 +89,7 @@ func (a *auditor) checkTag(op *oplog.Tag) error {
 }
 
 func (a *auditor) checkHasLanded(kind oplog.Kind, verb string, id object.ID) {
-	if landed, err := a.landed.Contains(id); err != nil {
+	if landed, err := a.hasLanded(id); err != nil {
 		a.blamef(kind, "%s %s, and trunk's history cannot be read: %v", verb, id.Short(), err)
 	} else if !landed {
 		a.blamef(kind, "%s %s: expected a commit that had landed", verb, id.Short())
@@ -127,6 +135,7 @@ func (a *auditor) checkFacts(e *oplog.Entry, op *oplog.Propose, finder *critical
 	}
 	history.Trunk = op.Facts.Trunk
 	history.Amends = op.Facts.Amends
+	history.Absorbed = op.Facts.Absorbed
 	overlay := object.NewOverlay(objects)
 	facts, err := proposal.Derive(overlay, a.Outliner, history, op.Facts.Unparsed)
 	if err != nil {

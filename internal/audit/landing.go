@@ -75,11 +75,16 @@ func (a *auditor) checkStep(e *oplog.Entry, s step) error {
 	if _, err := a.repo.Read(s.Commit); err != nil {
 		return err
 	}
+	return a.checkMerge(e.Engine, s)
+}
+
+// checkMerge holds the tree of s, which an engine of that version made, to its change.
+func (a *auditor) checkMerge(version int, s step) error {
 	trees, err := treesOf(a.repo, s.facts, s.credit.Change.Commit, s.trunk)
 	if err != nil || trees.Base == trees.Trunk && trees.Pushed == s.Tree { // nothing was merged
 		return err
 	}
-	if e.Engine == engine.Version {
+	if version == engine.Version {
 		want, err := proposal.Rebase(object.NewOverlay(a.repo), a.Outliner, trees, &s.Merge)
 		if err != nil {
 			return fmt.Errorf("landed, and its merge does not succeed: %w", err)

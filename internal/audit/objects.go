@@ -59,14 +59,18 @@ func (dirs objectDirs) close() (err error) {
 
 // readHistory has Git read every object that commit leads to, and holds each
 // to its name. Unlike git fsck it does not mind what old histories get wrong.
-func readHistory(ctx context.Context, dir string, commit object.ID) error {
+func readHistory(ctx context.Context, dir string, commit, had object.ID) error {
 	git := plainGit(dir)
+	list := []string{"rev-list", "--objects", "--no-object-names", commit.String()}
+	if !had.IsZero() {
+		list = append(list, "^"+had.String())
+	}
 	names, listed := io.Pipe()
 	objects, read := io.Pipe()
 	defer names.Close()
 	defer objects.Close()
 	go func() {
-		listed.CloseWithError(git.Pipe(ctx, nil, listed, "rev-list", "--objects", "--no-object-names", commit.String()))
+		listed.CloseWithError(git.Pipe(ctx, nil, listed, list...))
 	}()
 	go func() { read.CloseWithError(git.Pipe(ctx, names, read, "cat-file", "--batch", "--buffer")) }()
 	in := bufio.NewReaderSize(objects, 64<<10)

@@ -26,6 +26,8 @@ type Copy struct {
 	Options Options
 	// AllowUnpushed makes a notice, and not a finding, of a clone's own commits.
 	AllowUnpushed bool
+	// Upstream is the URL of the repository that the log says commits came from, if that is to be checked.
+	Upstream string
 
 	// target is how the copy was named, and dir where its objects are.
 	target, dir string
@@ -66,7 +68,7 @@ func (c *Copy) open(ctx context.Context, target string) (err error) {
 	c.objectDirs = openObjectDirs(c.dir)
 	c.Options.Private = openPrivate(c.dir)
 	if c.temp == "" {
-		c.Options.ReadHistory = func(commit object.ID) error { return readHistory(ctx, c.dir, commit) }
+		c.Options.ReadHistory = func(commit, read object.ID) error { return readHistory(ctx, c.dir, commit, read) }
 	}
 	return nil
 }
@@ -146,6 +148,7 @@ func (c *Copy) Verify(ctx context.Context) (Report, error) {
 		if c.clone != nil {
 			a.checkClone(c.clone, c.refs, c.AllowUnpushed)
 		}
+		err = a.checkClaims(ctx, c.Upstream)
 	}
 	report := a.finish()
 	if err == nil && c.clone != nil && report.Passed() {

@@ -68,6 +68,7 @@ func (r Report) printSummary(w io.Writer) {
 	fmt.Fprintf(w,
 		"  %d recomputed, %d replayed from an older engine's facts, %d replayed without their private content\n",
 		r.Recomputed, r.Older, r.Withheld)
+	r.printUngated(w)
 	if r.Resumed > 0 {
 		fmt.Fprintf(w, "  %s since the checkpoint\n", text.Count(int(r.Head.Seq-r.Resumed), "entry"))
 	}

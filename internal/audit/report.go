@@ -30,6 +30,8 @@ type Report struct {
 	// Resumed is the entry up to which a checkpoint stood in for the replay.
 	Resumed  oplog.Seq `json:"resumed_after,omitempty"`
 	Findings []Finding `json:"findings"`
+	// Ungated are those of UngatedCount that this replay met, oldest first.
+	Ungated []Ungated `json:"ungated,omitempty"`
 	// Notices are worth knowing, and no fault.
 	Notices []string `json:"notices,omitempty"`
 	// State is what the log amounts to, and nil unless the audit passed.
@@ -39,6 +41,8 @@ type Report struct {
 // Tally is what the log holds, from its first entry.
 type Tally struct {
 	Landed int `json:"landed"`
+	// UngatedCount is how many commits came from an upstream without going through the gate.
+	UngatedCount int `json:"ungated_count,omitempty"`
 	// Each entry is in one class: recomputed exactly, replayed from the facts
 	// that an older engine recorded, or replayed without its private content.
 	Recomputed int        `json:"recomputed"`

@@ -11,6 +11,8 @@ import (
 type Facts struct {
 	// Frontier are the landed commits that the pushed ones build on.
 	Frontier []object.ID `json:"frontier,omitempty"`
+	// Absorbed are those of Frontier that a forge has made again, as a commit that another of Frontier holds.
+	Absorbed []object.ID `json:"absorbed,omitempty"`
 	// Amends are the landed commits that the pushed ones take the place of.
 	Amends []object.ID `json:"amends,omitempty"`
 	// Base holds Frontier and the edits of Amends, and Files is the difference from it. See MadeBase.

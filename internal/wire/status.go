@@ -29,8 +29,9 @@ type Status struct {
 	// Interests are in the order in which they will be served.
 	Interests []Interest `json:"interests"`
 	// Changes are the open ones, and then the latest to end.
-	Changes []Change `json:"changes"`
-	Mirrors []Mirror `json:"mirrors,omitempty"`
+	Changes  []Change  `json:"changes"`
+	Mirrors  []Mirror  `json:"mirrors,omitempty"`
+	Upstream *Upstream `json:"upstream,omitempty"`
 	// TrunkFails names what trunk itself fails, while that holds changes up.
 	TrunkFails []string `json:"trunk_fails,omitempty"`
 	// Executor names the service that runs the checks, if one does.
@@ -133,8 +134,11 @@ type Change struct {
 	FailedTests []FailedTest `json:"failed_tests,omitempty"`
 	// Tested is the last run of its latest checks.
 	Tested *oplog.Run `json:"tested,omitempty"`
-	// Landed is its commit on trunk.
+	// Request is the pull request that shows it.
+	Request *PullRequest `json:"pull_request,omitempty"`
+	// Landed is its commit on trunk. If it is Remade, a forge made that, and its tree need not be the one tested.
 	Landed object.ID `json:"landed,omitzero"`
+	Remade bool      `json:"remade,omitempty"`
 	// EndedBy is the person who ended it.
 	EndedBy string `json:"ended_by,omitempty"`
 	// Detail is a failure's output or a rejection's reason. Other sessions do not get it.

@@ -2,6 +2,7 @@ package basic
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -40,8 +41,12 @@ func (a Commands) printStatus(s wire.Status) {
 		interests = append(interests, []string{text.List(i.Symbols), i.Agent, text.List(i.Holders), i.Intent})
 	}
 	for _, c := range s.Changes {
+		status := string(c.Status)
+		if c.Request != nil {
+			status += " (#" + strconv.FormatInt(c.Request.Number, 10) + ")"
+		}
 		changes = append(changes, []string{
-			string(c.ID), c.Author(), string(c.Status), view.FromNow(c.Time), view.Checks(c), text.List(c.Symbols),
+			string(c.ID), c.Author(), status, view.FromNow(c.Time), view.Checks(c), text.List(c.Symbols),
 		})
 	}
 	a.printSessions(s.Sessions, s.You)

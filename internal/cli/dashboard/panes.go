@@ -122,6 +122,8 @@ func progress(c wire.Change) string {
 		return strings.Join(parts, "; ")
 	case len(c.Notes) > 0:
 		return c.Notes[0].Message
+	case c.Status == oplog.Queued && c.Request != nil:
+		return view.ChangeStatus(c) + "; " + cmp.Or(checks, text.List(c.Symbols))
 	case c.Status == oplog.Landed:
 		return strings.TrimSpace(c.Landed.Short() + " " + c.Task)
 	case c.Status == oplog.Queued || c.Status == oplog.Failed:

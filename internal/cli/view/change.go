@@ -41,6 +41,8 @@ func ChangeStatus(c wire.Change) string {
 		return fmt.Sprintf("waiting, with %d of %s", len(c.Approvers), text.Count(c.Approvals, "approval"))
 	case c.Status == oplog.Landed:
 		return "landed as " + c.Landed.Short()
+	case c.Status == oplog.Queued && c.Request != nil:
+		return fmt.Sprintf("pull request #%d", c.Request.Number)
 	case c.EndedBy != "":
 		return fmt.Sprintf("%s by %s", c.Status, c.EndedBy)
 	default:
@@ -67,6 +69,10 @@ func StatusTone(s oplog.Status) Tone {
 // ChangeDetail returns a change with its evidence, as a reviewer reads it.
 func ChangeDetail(d wire.ChangeDetail) Page {
 	p := dossierHead(d)
+	if d.Request != nil && len(d.Request.Feedback) > 0 {
+		p.heading(fmt.Sprintf("Feedback on pull request #%d", d.Request.Number))
+		p = append(p, Quoted(strings.Join(d.Request.Feedback, "\n\n"))...)
+	}
 	p.heading("Symbols")
 	for _, file := range d.Facts.Files {
 		p.addSymbols(file)

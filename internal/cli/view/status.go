@@ -21,6 +21,9 @@ func Trunk(s wire.Status) string {
 	if s.Executor != "" {
 		checks += ", on the executor " + s.Executor
 	}
+	if s.Upstream != nil {
+		at += " (" + UpstreamLag(s.Upstream) + ")"
+	}
 	return fmt.Sprintf("%s %s; checks: %s", s.Branch, at, checks)
 }
 
@@ -30,6 +33,7 @@ func Alerts(s wire.Status) Page {
 	if s.Frozen {
 		p.Addf(Bad, "FROZEN: nothing lands until a person runs lonca unfreeze")
 	}
+	p = append(p, upstreamAlerts(s.Upstream)...)
 	if i := slices.IndexFunc(s.Changes, func(c wire.Change) bool { return c.Stalled != "" }); i >= 0 {
 		p.Addf(Bad, "the queue cannot test changes: %s", s.Changes[i].Stalled)
 	}

@@ -51,7 +51,7 @@ func (g *Gate) AwaitChange(
 	return g.Change(c, found.ID)
 }
 
-// settled returns a change as it stands: if wait is set, once it is not queued or the repository is frozen.
+// settled returns a change as it stands: if wait is set, once the queue has done with it or is frozen.
 func (g *Gate) settled(
 	ctx context.Context, id oplog.ChangeID, wait bool, progress func(string),
 ) (change policy.Change, frozen bool, err error) {
@@ -69,7 +69,7 @@ func (g *Gate) settled(
 			change = *s.Changes[id]
 		}
 		frozen = s.Incidents.Frozen
-		return forgotten || change.Status != oplog.Queued || !wait || frozen
+		return forgotten || change.Status != oplog.Queued || !wait || frozen || s.Upstream.IsPublished(id)
 	})
 	stop(nil)
 	<-reported
@@ -107,7 +107,7 @@ func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report fun
 		}
 		p := g.Queue.Progress(id)
 		if p.Fault != nil {
-			return fault.Failf("change %s stays queued, but cannot be tested now: %w", id, p.Fault).
+			return fault.Failf("change %s stays queued, but cannot go on now: %w", id, p.Fault).
 				Hintf("%s",
 					strings.TrimSpace(fault.From(p.Fault).Hint+
 						"\nit lands by itself once that is put right; push again to wait for it"))
@@ -139,8 +139,14 @@ func Outcome(c wire.Change) (string, error) {
 		if c.Tested != nil {
 			tested = "its checks passed"
 		}
+		if c.Remade {
+			tested = "the forge merged its pull request"
+		}
 		return fmt.Sprintf("change %s landed as %s; %s", c.ID, c.Landed.Short(), tested), nil
 	case oplog.Queued:
+		if c.Request != nil {
+			return wordRequest(c), nil
+		}
 		return fmt.Sprintf("change %s is queued and has not landed yet; follow it with lonca status", c.ID), nil
 	case oplog.Waiting:
 		return fmt.Sprintf("change %s has NOT landed: it is waiting for a person's approval%s\n"+

@@ -137,6 +137,8 @@ func (g *Gate) wordEvent(c Caller, e policy.Event) string {
 			"and code that you hold mentions it: run lonca sync", e.Agent, e.Change, symbols)
 	case policy.EventCompany:
 		return wordCompany(e, symbols)
+	case policy.EventFeedback:
+		return g.wordFeedback(e)
 	case policy.EventSubsession:
 		return fmt.Sprintf("your sub-session %s (%s) is %s", e.From, e.Agent, e.Cause)
 	default:

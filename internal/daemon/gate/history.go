@@ -25,6 +25,13 @@ func (g *Gate) HasLanded(trunk, id object.ID) (bool, error) {
 		g.landed = proposal.NewAncestry(g.Store)
 	}
 	g.landed.Add(trunk)
+	landed, err := g.landed.Contains(id)
+	if landed || err != nil || !g.hasFollowed() {
+		return landed, err
+	}
+	if err := g.addPushed(); err != nil {
+		return false, err
+	}
 	return g.landed.Contains(id)
 }
 
@@ -42,6 +49,9 @@ func (g *Gate) readHistory(p Push, objects object.Reader, branch string, trunk o
 		return proposal.History{}, err
 	}
 	history.Trunk = trunk
+	if history.Absorbed, err = g.absorbed(history.Frontier); err != nil {
+		return proposal.History{}, err
+	}
 	history.Amends, err = g.recent.Amended(rewrite.Push{
 		History: history, Store: g.Store, Objects: objects, Branch: branch, HasLanded: hasLanded,
 		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies,

@@ -36,12 +36,15 @@ func (x *Index) Blame(outliner proposal.Outliner, trunk object.ID, path oplog.Pa
 	landings := x.Landings(path)
 	for n := len(landings) - 1; n >= 0 && len(open) > 0; n-- {
 		before, err := x.version(outliner, landings[n].Onto, path)
+		after, afterErr := x.version(outliner, landings[n].Commit, path)
 		credit, creditErr := x.credit(landings[n])
-		if err := errors.Join(err, creditErr); err != nil {
+		if err := errors.Join(err, afterErr, creditErr); err != nil {
 			return nil, err
 		}
 		for name, i := range open {
-			if !before.shares(current, name) {
+			if !after.shares(current, name) { // its text came later, from an upstream
+				delete(open, name)
+			} else if !before.shares(current, name) {
 				credit.Symbol = blame[i].Symbol
 				credit.Line = blame[i].Line
 				blame[i] = credit

@@ -216,29 +216,26 @@ func (x *Index) subjectsOf(e *oplog.Entry, head oplog.Head) (s summary, err erro
 	for _, n := range Fields[oplog.NewSession](e.Op) {
 		s.Sessions = append(s.Sessions, Session{ID: oplog.SessionOf(n.Token), Seq: e.Seq, Agent: n.Agent})
 	}
-	if op, ok := e.Op.(*oplog.Land); ok {
-		s.Landings, err = landingsOf(x.objects, op)
-	}
+	s.Landings, err = landingsOf(x.objects, oplog.LandedBy(e.Op))
 	return s, err
 }
 
-func landingsOf(objects object.Reader, op *oplog.Land) ([]Landing, error) {
-	before, err := object.TreeOf(objects, op.Onto)
-	if err != nil {
-		return nil, err
-	}
-	landings := make([]Landing, len(op.Changes))
-	onto := op.Onto
-	for i, l := range op.Changes {
-		deltas, err := object.Diff(objects, before, l.Tree, object.MaxVisited)
+func landingsOf(objects object.Reader, landed []oplog.Merged) ([]Landing, error) {
+	var landings []Landing
+	for _, m := range landed {
+		before, err := object.TreeOf(objects, m.Onto)
 		if err != nil {
 			return nil, err
 		}
-		landings[i] = Landing{Change: l.Change, Commit: l.Commit, Onto: onto}
-		for _, d := range deltas {
-			landings[i].Paths = append(landings[i].Paths, oplog.PathOf(d.Path))
+		deltas, err := object.Diff(objects, before, m.Tree, object.MaxVisited)
+		if err != nil {
+			return nil, err
 		}
-		onto, before = l.Commit, l.Tree
+		l := Landing{Change: m.Change, Commit: m.Commit, Onto: m.Onto}
+		for _, d := range deltas {
+			l.Paths = append(l.Paths, oplog.PathOf(d.Path))
+		}
+		landings = append(landings, l)
 	}
 	return landings, nil
 }

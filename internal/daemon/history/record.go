@@ -58,7 +58,7 @@ func (r Record) Denied() bool { return r.Decision.Verdict == oplog.Deny }
 // one that asked, or the author of the one change that was ruled on. It may be empty.
 func (r Record) Owner() oplog.SessionID {
 	switch r.Op.(type) {
-	case *oplog.Review, *oplog.Fail, *oplog.Reject:
+	case *oplog.Review, *oplog.Fail, *oplog.Reject, *oplog.RequestClosed, *oplog.Feedback:
 		if len(r.Pushes) == 1 && r.By.Session == "" && (r.By.IsDaemon() || !r.Denied()) {
 			return r.Pushes[0].Session
 		}

@@ -107,11 +107,15 @@ func (c *counter) countOutcome(r Record) {
 		case *oplog.Approve:
 			c.approved[p.ID] = r.Time
 			c.approval = append(c.approval, r.Time.Sub(p.Time).Milliseconds())
-		case *oplog.Land:
+		case *oplog.Land, *oplog.Follow:
 			c.count(p.Author, func(t *wire.Tally) { t.Landed++ })
 			c.landing = append(c.landing, r.Time.Sub(max(p.Time, c.approved[p.ID])).Milliseconds())
 		case *oplog.Reject:
 			c.count(p.Author, func(t *wire.Tally) { t.Rejected++ })
+		case *oplog.RequestClosed:
+			if !op.Reason.IsZero() {
+				c.count(p.Author, func(t *wire.Tally) { t.Rejected++ })
+			}
 		case *oplog.Fail:
 			if op.Status() == oplog.Conflicted {
 				c.count(p.Author, func(t *wire.Tally) { t.Conflicted++ })

@@ -19,7 +19,8 @@ type reader = func(oplog.Digest) string
 func (r Record) Summary(read reader) string {
 	const maxSummary = 400
 	for _, summarise := range []func(reader) string{
-		r.changeSummary, r.toolSummary, r.leaseSummary, r.sessionSummary, r.repoSummary, r.testSummary,
+		r.changeSummary, r.toolSummary, r.leaseSummary, r.sessionSummary, r.repoSummary,
+		r.upstreamSummary, r.testSummary,
 	} {
 		if summary := summarise(read); summary != "" {
 			return text.Line(fmt.Sprintf("%.*s", maxSummary, summary))

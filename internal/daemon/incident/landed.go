@@ -12,17 +12,14 @@ import (
 
 // landedBy returns those of the changes that a step landed which are wanted, with no subjects yet.
 func landedBy(s ledger.Step, wanted func(*policy.Change) bool) []wire.Landed {
-	op, ok := s.Op.(*oplog.Land)
-	if !ok || s.Decision.Verdict != oplog.Allow {
+	if s.Decision.Verdict != oplog.Allow {
 		return nil
 	}
 	var landed []wire.Landed
-	before := op.Onto
-	for _, l := range op.Changes {
-		if c := s.State.Changes[l.Change]; wanted(c) {
-			landed = append(landed, wire.Landed{ID: c.ID, Author: c.Agent + c.Person, Commit: l.Commit, Before: before})
+	for _, m := range oplog.LandedBy(s.Op) {
+		if c := s.State.Changes[m.Change]; c != nil && wanted(c) {
+			landed = append(landed, wire.Landed{ID: c.ID, Author: c.Agent + c.Person, Commit: m.Commit, Before: m.Onto})
 		}
-		before = l.Commit
 	}
 	return landed
 }

@@ -13,6 +13,9 @@ import (
 	"lonca.dev/lonca/policy"
 )
 
+// remotePatience is how long a mirror or the upstream may fail unannounced. It is tried again, and most failures pass.
+const remotePatience = 5 * time.Minute
+
 // CallAttention runs the configured command when something needs a person.
 // Whatever still does when the daemon starts is announced again.
 func (svc *Service) CallAttention(ctx context.Context) {
@@ -56,8 +59,6 @@ func (svc *Service) CallAttention(ctx context.Context) {
 
 // needs returns what needs a person now, and the incidents after the entry since, up to head.
 func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
-	// A mirror is tried again by itself, and most failures pass.
-	const mirrorPatience = 5 * time.Minute
 	status, err := svc.queries.Status(gate.Caller{Person: "anyone"}) // the command speaks to people
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
 		})
 	}
 	for _, m := range status.Mirrors {
-		if !m.Failing.IsZero() && svc.gate.Clock().Sub(m.Failing) > mirrorPatience {
+		if !m.Failing.IsZero() && svc.gate.Clock().Sub(m.Failing) > remotePatience {
 			needs = append(needs, need{
 				Kind:    "mirror",
 				ID:      m.Name,
@@ -91,11 +92,29 @@ func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
 			})
 		}
 	}
+	needs = append(needs, svc.upstreamNeeds(status.Upstream)...)
 	if since == head {
 		return needs, nil
 	}
 	incidents, err := svc.incidents(since, head)
 	return append(needs, incidents...), err
+}
+
+func (svc *Service) upstreamNeeds(u *wire.Upstream) []need {
+	switch {
+	case u == nil:
+		return nil
+	case u.Diverged:
+		return []need{{Kind: "upstream", ID: "diverged", Message: "nothing lands: " + u.Problem}}
+	case !u.Failing.IsZero() && svc.gate.Clock().Sub(u.Failing) > remotePatience:
+		return []need{{Kind: "upstream", ID: "failing", Message: u.Problem, Details: []string{u.Error}}}
+	case u.Starved():
+		return []need{
+			{Kind: "upstream", ID: "starved", Message: "others push to the upstream faster than changes are tested"},
+		}
+	default:
+		return nil
+	}
 }
 
 func needForApproval(c wire.Change) need {

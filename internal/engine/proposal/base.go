@@ -45,7 +45,7 @@ func (b baseMaker) amended(h History) (object.ID, error) {
 	if len(runs) > 0 && sameSet(runs[0].parents, h.Frontier) {
 		base = runs[0].last
 		runs = runs[1:]
-	} else if base, err = b.join(h.Frontier); err != nil {
+	} else if base, err = b.join(h.unabsorbed()); err != nil {
 		return object.ID{}, err
 	}
 	for _, r := range runs {

@@ -21,7 +21,7 @@ const (
 // replay passes the blobs that the log says exhausted the parser. If
 // the base is a commit that had to be made, it is written to r.
 func Derive(r *object.Overlay, outliner Outliner, h History, unparsed []object.ID) (oplog.Facts, error) {
-	facts := oplog.Facts{Frontier: h.Frontier, Amends: h.Amends, Commits: len(h.Commits)}
+	facts := oplog.Facts{Frontier: h.Frontier, Absorbed: h.Absorbed, Amends: h.Amends, Commits: len(h.Commits)}
 	p := &parser{outliner: outliner, unparsed: slices.Clone(unparsed)}
 	var err error
 	if facts.Base, err = (baseMaker{r, NewGraph(r), p}).baseOf(h); err != nil {

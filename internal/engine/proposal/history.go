@@ -28,6 +28,15 @@ type History struct {
 	Trunk object.ID
 	// Amends are the landed commits that the pushed ones take the place of, parents first. The caller sets them.
 	Amends []object.ID
+	// Absorbed are those of Frontier that another of it holds in a different form. The caller sets them.
+	Absorbed []object.ID
+}
+
+// unabsorbed returns the commits that the push's base must hold.
+func (h History) unabsorbed() []object.ID {
+	return slices.DeleteFunc(slices.Clone(h.Frontier), func(id object.ID) bool {
+		return slices.Contains(h.Absorbed, id)
+	})
 }
 
 // ReadHistory walks from tip to the commits that landed reports.

@@ -24,10 +24,27 @@ const (
 
 // Landed returns the commit that puts tree on top of trunk for the change that c describes.
 func Landed(c oplog.Credit, pushed object.Commit, trunk, tree object.ID, at oplog.Time) object.Object {
+	commit := object.Commit{
+		Tree:      tree,
+		Author:    pushed.Author,
+		Committer: oplog.Daemon(at),
+		Message:   landedMessage(c, pushed.Subject()),
+	}
+	if !trunk.IsZero() {
+		commit.Parents = append(commit.Parents, trunk)
+	}
+	// With no trunk yet, the pushed history is all the history there is.
+	if !c.Linear || trunk.IsZero() {
+		commit.Parents = append(commit.Parents, c.Change.Commit)
+	}
+	return commit.Object()
+}
+
+func landedMessage(c oplog.Credit, subject string) []byte {
 	const maxSubject = 200
 	var message strings.Builder
 	fmt.Fprintf(&message, "%.*s\n\n",
-		maxSubject, cmp.Or(text.Line(pushed.Subject()), "Land change "+string(c.Change.ID)))
+		maxSubject, cmp.Or(text.Line(subject), "Land change "+string(c.Change.ID)))
 	trailer := func(key, value string) {
 		if value != "" {
 			fmt.Fprintf(&message, "%s: %s\n", key, text.Line(value))
@@ -45,18 +62,5 @@ func Landed(c oplog.Credit, pushed object.Commit, trunk, tree object.ID, at oplo
 	for _, approver := range c.Approvers {
 		trailer(ApproverTrailer, approver)
 	}
-	commit := object.Commit{
-		Tree:      tree,
-		Author:    pushed.Author,
-		Committer: oplog.Daemon(at),
-		Message:   []byte(message.String()),
-	}
-	if !trunk.IsZero() {
-		commit.Parents = append(commit.Parents, trunk)
-	}
-	// With no trunk yet, the pushed history is all the history there is.
-	if !c.Linear || trunk.IsZero() {
-		commit.Parents = append(commit.Parents, c.Change.Commit)
-	}
-	return commit.Object()
+	return []byte(message.String())
 }

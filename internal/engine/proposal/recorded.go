@@ -47,7 +47,8 @@ func checkBase(r object.Reader, h History, recorded oplog.Facts) error {
 		sound = err == nil && c.Author.Email == oplog.DaemonEmail
 	}
 	history := NewAncestry(r, base)
-	for _, id := range h.Frontier {
+	h.Absorbed = recorded.Absorbed
+	for _, id := range h.unabsorbed() {
 		contained, err := history.Contains(id)
 		if err != nil {
 			return err

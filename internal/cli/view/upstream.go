@@ -1,0 +1,68 @@
+package view
+
+import (
+	"fmt"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/wire"
+)
+
+// UpstreamLag says how far behind the upstream trunk is.
+func UpstreamLag(u *wire.Upstream) string {
+	switch {
+	case u.Seen.IsZero():
+		return "the upstream has not been seen since the daemon started"
+	case u.Diverged:
+		return fmt.Sprintf("DIVERGED from the upstream and behind it by %s, %s",
+			text.Count(u.Behind, "commit"), FromNow(u.Seen))
+	case u.Behind > 0:
+		return fmt.Sprintf("behind the upstream by %s, %s", text.Count(u.Behind, "commit"), FromNow(u.Seen))
+	default:
+		return "level with the upstream " + FromNow(u.Seen)
+	}
+}
+
+// upstreamAlerts returns what is wrong with the upstream, if there is one.
+func upstreamAlerts(u *wire.Upstream) Page {
+	var p Page
+	switch {
+	case u == nil:
+		return nil
+	case u.Diverged:
+		p.Addf(Bad, "NOTHING LANDS: %s; see lonca upstream show", u.Problem)
+	case u.Problem != "":
+		p.Addf(Bad, "%s, since %s; see lonca upstream show", u.Problem, FromNow(u.Failing))
+	}
+	if u.Starved() {
+		p.Addf(Warning, "the queue has started again %d times in a row, because others pushed to the upstream first",
+			u.Overtaken)
+	}
+	return p
+}
+
+// Upstream returns all that is known of the upstream.
+func Upstream(u *wire.Upstream) Page {
+	p := Page{Linef(Strong, "trunk follows %s of the upstream, and changes land by %s", u.Branch, u.Land)}
+	p.field(Plain, "trunk", UpstreamLag(u))
+	p.field(Plain, "url", u.URL)
+	p.field(Plain, "key", u.PublicKey)
+	if u.Forge != "" {
+		p.field(Plain, "forge", fmt.Sprintf("%s, with %s open", u.Forge, text.Count(u.Requests, "pull request")))
+	}
+	p.field(Plain, "auto-merge", string(u.AutoMerge))
+	for _, a := range u.Accounts {
+		p.field(Plain, "author", fmt.Sprintf("%s is %s <%s>", a.Person, a.Name, a.Email))
+	}
+	if u.Signs {
+		p.field(Plain, "commits", "signed")
+	}
+	if u.Starved() {
+		p.field(Warning, "overtaken", fmt.Sprintf("%d times in a row", u.Overtaken))
+	}
+	p.field(Bad, "problem", u.Problem)
+	p.field(Plain, "hint", u.Hint)
+	if u.Error != u.Problem {
+		p = append(p, Quoted(u.Error)...)
+	}
+	return p
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/policy"
+)
+
+// A forge that merges a pull request makes a commit of its own, which does not lead to the one that was pushed here.
+// The agent goes on building on that one, so the log has to stand in for the missing parent.
+
+// hasFollowed reports whether trunk has ever come from an upstream.
+func (g *Gate) hasFollowed() (has bool) {
+	g.Ledger.Peek(func(s *policy.State) { has = !s.Upstream.Followed.IsZero() })
+	return has
+}
+
+// addPushed adds to g.landed the pushed commit of each change that it holds. The caller holds g.landedMu.
+func (g *Gate) addPushed() error {
+	if err := g.History.Update(); err != nil {
+		return err
+	}
+	for pushed, landed := range g.History.LandedAs() {
+		held, err := g.landed.Contains(landed)
+		if err != nil {
+			return err
+		}
+		if held {
+			g.landed.Add(pushed)
+		}
+	}
+	return nil
+}
+
+// ForgetLanded is for when trunk has been moved to a history that does not hold all of the one before.
+func (g *Gate) ForgetLanded() {
+	g.landedMu.Lock()
+	defer g.landedMu.Unlock()
+	g.landed = nil
+}
+
+// absorbed returns the commits of a frontier that have landed as a commit which another of it holds.
+func (g *Gate) absorbed(frontier []object.ID) ([]object.ID, error) {
+	if len(frontier) < 2 || !g.hasFollowed() {
+		return nil, nil
+	}
+	if err := g.History.Update(); err != nil {
+		return nil, err
+	}
+	var absorbed []object.ID
+	graph := proposal.NewGraph(g.Store)
+	others := slices.Clone(frontier)
+	for pushed, landed := range g.History.LandedAs() {
+		at := slices.Index(others, pushed)
+		if at < 0 || len(others) == 1 {
+			continue
+		}
+		rest := slices.Concat(others[:at], others[at+1:])
+		held, err := graph.Contains(rest, landed)
+		if err != nil {
+			return nil, err
+		}
+		if held {
+			absorbed = append(absorbed, pushed)
+			others = rest
+		}
+	}
+	return absorbed, nil
+}

@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// describeRequest returns the pull request that shows a change, or nil.
+func (g *Gate) describeRequest(c Caller, change *policy.Change) *wire.PullRequest {
+	var d *wire.PullRequest
+	var feedback []oplog.Private
+	g.Ledger.Peek(func(s *policy.State) {
+		if s.Upstream.IsPublished(change.ID) {
+			r := s.Upstream.RequestFor(change.ID)
+			d = &wire.PullRequest{Number: r.Number, Branch: r.Branch}
+			feedback = slices.Clone(r.Feedback)
+		}
+	})
+	for i := 0; i < len(feedback) && c.Owns(change.Session); i++ {
+		d.Feedback = append(d.Feedback, g.Ledger.Text(feedback[i]))
+	}
+	return d
+}
+
+// wordRequest says where a change stands that the forge has yet to merge.
+func wordRequest(c wire.Change) string {
+	return fmt.Sprintf("change %s is pull request #%d, and lands when the forge merges that\n"+
+		"what reviewers and its CI say will reach you; to answer, commit and push again", c.ID, c.Request.Number)
+}
+
+// wordFeedback passes on what has been said of a pull request.
+func (g *Gate) wordFeedback(e policy.Event) string {
+	const longest = 2000
+	said := g.Ledger.Text(e.Detail)
+	if len(said) > longest {
+		said = fmt.Sprintf("%.*s... (lonca change %s has all of it)", longest, said, e.Change)
+	}
+	return fmt.Sprintf("the pull request of your change %s has feedback, which your next push can answer: %s",
+		e.Change, said)
+}

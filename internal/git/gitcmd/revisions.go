@@ -1,0 +1,39 @@
+package gitcmd
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// IDs runs a command that prints nothing but the names of objects, and returns them.
+func (g Git) IDs(ctx context.Context, args ...string) ([]object.ID, error) {
+	printed, err := g.Run(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	var ids []object.ID
+	for name := range strings.FieldsSeq(printed) {
+		id, err := object.ParseID(name)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+// Contains reports whether commit is in the history of tip. Both must be there. The zero ID is in every history.
+func (g Git) Contains(ctx context.Context, tip, commit object.ID) (bool, error) {
+	if commit.IsZero() || commit == tip {
+		return true, nil
+	}
+	_, err := g.Run(ctx, "merge-base", "--is-ancestor", commit.String(), tip.String())
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

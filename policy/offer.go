@@ -1,0 +1,267 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// RequestPrefix starts the name of every branch that Lonca makes for a pull request.
+const RequestPrefix = "lonca/"
+
+// What the state remembers of what is under way at the upstream.
+const (
+	// maxOffers is for one change, and maxVersions the changes of one request.
+	maxOffers   = 32
+	maxVersions = 16
+	// MaxHeard is how many comments and failures of one request are known not to be news.
+	MaxHeard    = 1000
+	maxFeedback = 20
+)
+
+// EventFeedback tells a session that the pull request of its Change has comments or failed checks, which are in Detail.
+const EventFeedback EventKind = "feedback"
+
+// Offered is a change that the upstream has been given. It outlasts the change, which the upstream may accept late.
+type Offered struct {
+	Change oplog.ChangeID
+	// Branch is its pull request's, if it has one.
+	Branch  string `json:",omitempty"`
+	Facts   *oplog.Facts
+	Content oplog.Private
+	// Commits has one for each time that it was offered, oldest first.
+	Commits []OfferedCommit
+}
+
+// OfferedCommit is a change merged onto one commit, with all that the commit is made from.
+type OfferedCommit struct {
+	oplog.Landing
+	Onto   object.ID `json:",omitzero"`
+	Time   oplog.Time
+	Engine int
+	Credit oplog.Credit
+	// Author is zero unless it is for a pull request.
+	Author oplog.Account `json:",omitzero"`
+	Tested CheckResult   `json:",omitzero"`
+}
+
+// AsPushed returns the change as an upstream has it that took the commit as it is.
+func (c OfferedCommit) AsPushed() oplog.Merged {
+	return oplog.Merged{Change: c.Change, Commit: c.Commit, Onto: c.Onto, Tree: c.Tree, Offered: c.Commit}
+}
+
+// Keeps returns the commits that must travel with the log once it has landed.
+func (c OfferedCommit) Keeps() []object.ID {
+	credit := c.Credit
+	credit.Linear = credit.Linear || c.Author != oplog.Account{} // a pull request has none of the pushed commits
+	return credit.Keeps()
+}
+
+// Request is a pull request. A change that corrects an earlier one takes its request over.
+type Request struct {
+	Branch string
+	// Number is zero until the forge has opened it.
+	Number int64 `json:",omitempty"`
+	// Change is the latest that was offered for it, whose author is Session or Person.
+	Change  oplog.ChangeID
+	Session oplog.SessionID `json:",omitempty"`
+	Person  string          `json:",omitempty"`
+	// Shown is the change that the forge is known to show, which is Change unless that is still on its way.
+	Shown oplog.ChangeID `json:",omitempty"`
+	// Heard are the keys of what has been passed on to the author, and Feedback the latest of that.
+	Heard    []string        `json:",omitempty"`
+	Feedback []oplog.Private `json:",omitempty"`
+}
+
+// OfferOf returns the change that was offered as commit, and that offer. It returns nil if there is none.
+func (u *Upstream) OfferOf(commit object.ID) (*Offered, OfferedCommit) {
+	for i, o := range u.Offered {
+		if at := slices.IndexFunc(o.Commits, func(c OfferedCommit) bool { return c.Commit == commit }); at >= 0 {
+			return &u.Offered[i], o.Commits[at]
+		}
+	}
+	return nil, OfferedCommit{}
+}
+
+// Offers returns what the upstream has been given of the change id, or nil.
+func (u *Upstream) Offers(id oplog.ChangeID) *Offered {
+	if i := slices.IndexFunc(u.Offered, func(o Offered) bool { return o.Change == id }); i >= 0 {
+		return &u.Offered[i]
+	}
+	return nil
+}
+
+// Latest returns the last offer. It is zero if o is nil.
+func (o *Offered) Latest() OfferedCommit {
+	if o == nil {
+		return OfferedCommit{}
+	}
+	return o.Commits[len(o.Commits)-1]
+}
+
+// RequestFor returns the pull request that shows the change id, or nil.
+func (u *Upstream) RequestFor(id oplog.ChangeID) *Request {
+	return u.request(func(r Request) bool { return r.Change == id })
+}
+
+// RequestOn returns the pull request of a branch, or nil.
+func (u *Upstream) RequestOn(branch string) *Request {
+	return u.request(func(r Request) bool { return r.Branch == branch })
+}
+
+func (u *Upstream) request(match func(Request) bool) *Request {
+	if i := slices.IndexFunc(u.Requests, match); i >= 0 {
+		return &u.Requests[i]
+	}
+	return nil
+}
+
+// IsPublished reports whether the change id is shown by a pull request on the forge.
+func (u *Upstream) IsPublished(id oplog.ChangeID) bool {
+	r := u.RequestFor(id)
+	return r != nil && r.Shown == id
+}
+
+// AuthorOf returns in whose name the pull request of c is made: its person's, or that of who started its session.
+func (s *State) AuthorOf(c *Change) oplog.Account {
+	u := &s.Upstream
+	if u.Land != oplog.ByRequest {
+		return oplog.Account{}
+	}
+	if earlier := u.Offers(c.ID); earlier != nil && s.Sessions[c.Session] == nil { // its session has been forgotten
+		return earlier.Latest().Author
+	}
+	person := c.Person
+	for session := s.Sessions[c.Session]; session != nil && person == ""; session = s.Sessions[session.Parent] {
+		person = session.StartedBy
+	}
+	return u.Accounts[max(0, slices.IndexFunc(u.Accounts, func(a oplog.Account) bool { return a.Person == person }))]
+}
+
+// MayTakeOver reports whether c can go on where the change that r shows has left off.
+func (s *State) MayTakeOver(c *Change, r *Request) bool {
+	earlier := s.Changes[r.Change]
+	return r.Session == c.Session && r.Person == c.Person && (earlier == nil || !earlier.Status.IsOpen())
+}
+
+func (j *judgement) offer(op *oplog.Offer) {
+	j.checkUpstream()
+	j.checkLanding(&op.Land)
+	if op.Time <= 0 || op.Time > j.entry.Time {
+		j.deny("bad_time", "").sayf("the commits are dated after their entry, or not at all")
+	}
+	switch {
+	case j.denied():
+	case j.Upstream.Land == oplog.ByRequest && len(op.Changes) == 1:
+		j.checkRequestBranch(j.Changes[op.Changes[0].Change], op.Branch)
+	case j.Upstream.Land == oplog.ByRequest || op.Branch != "":
+		j.deny("bad_landing", "").sayf("a pull request is one change, and a push has no branch of its own")
+	}
+}
+
+func (j *judgement) checkRequestBranch(c *Change, branch string) {
+	own, taken := j.Upstream.RequestFor(c.ID), j.Upstream.RequestOn(branch)
+	switch {
+	case !strings.HasPrefix(branch, RequestPrefix) || !oplog.ValidBranch(branch) || branch == j.Upstream.Branch:
+		j.deny("bad_branch", "").sayf("%.80q cannot be the branch of a pull request", branch)
+	case own != taken && (own != nil || !j.MayTakeOver(c, taken)):
+		j.deny("not_yours", string(c.ID)).sayf("%s is not the branch of change %s", branch, c.ID)
+	}
+}
+
+func (s *State) offer(e *oplog.Entry, op *oplog.Offer) {
+	u := &s.Upstream
+	tested := s.passing(op.Changes[len(op.Changes)-1].Tree)
+	onto := op.Onto
+	for _, l := range op.Changes {
+		c := s.Changes[l.Change]
+		commit := OfferedCommit{
+			Landing: l, Onto: onto, Time: op.Time, Engine: e.Engine, Credit: s.Credit(c), Author: s.AuthorOf(c),
+			Tested: tested,
+		}
+		if u.Offers(c.ID) == nil {
+			u.Offered = append(u.Offered, Offered{Change: c.ID, Branch: op.Branch, Facts: c.Facts, Content: c.Content})
+		}
+		offered := u.Offers(c.ID)
+		offered.Commits = keepLast(append(offered.Commits, commit), maxOffers)
+		onto = l.Commit
+	}
+	if op.Branch != "" {
+		s.showOn(op.Branch, s.Changes[op.Changes[0].Change])
+	}
+}
+
+// showOn makes c the change that the pull request of branch shows.
+func (s *State) showOn(branch string, c *Change) {
+	u := &s.Upstream
+	if u.RequestOn(branch) == nil {
+		u.Requests = append(u.Requests, Request{Branch: branch, Session: c.Session, Person: c.Person})
+	}
+	u.RequestOn(branch).Change = c.ID
+	versions := 0
+	for i, o := range slices.Backward(u.Offered) {
+		if o.Branch != branch {
+			continue
+		}
+		versions++
+		if versions > maxVersions {
+			u.Offered = slices.Delete(u.Offered, i, i+1)
+		}
+	}
+}
+
+// namedRequest returns the pull request of branch if it shows the change id, and otherwise denies.
+func (j *judgement) namedRequest(branch string, id oplog.ChangeID) *Request {
+	r := j.Upstream.RequestOn(branch)
+	if r == nil || r.Change != id {
+		j.deny("unknown_request", "").sayf("no pull request shows change %.40s on %.80q", id, branch)
+		return nil
+	}
+	return r
+}
+
+func (j *judgement) requestShown(op *oplog.RequestShown) {
+	r := j.namedRequest(op.Branch, op.Change)
+	if r != nil && (op.Number <= 0 || r.Number != 0 && r.Number != op.Number) {
+		j.deny("bad_number", "").sayf("a pull request keeps one number")
+	}
+}
+
+func (s *State) requestShown(_ *oplog.Entry, op *oplog.RequestShown) {
+	r := s.Upstream.RequestOn(op.Branch)
+	r.Number = op.Number
+	r.Shown = op.Change
+}
+
+func (j *judgement) requestClosed(op *oplog.RequestClosed) {
+	j.namedRequest(op.Branch, op.Change)
+	if c := j.Changes[op.Change]; !op.Reason.IsZero() && (c == nil || !c.Status.IsOpen()) {
+		j.deny("unknown_change", string(op.Change)).sayf("there is no open change %.40s to reject", op.Change)
+	}
+}
+
+func (s *State) requestClosed(e *oplog.Entry, op *oplog.RequestClosed) {
+	if !op.Reason.IsZero() {
+		s.advance(s.Changes[op.Change], e)
+	}
+	u := &s.Upstream
+	u.Requests = slices.DeleteFunc(u.Requests, func(r Request) bool { return r.Branch == op.Branch })
+	u.Offered = slices.DeleteFunc(u.Offered, func(o Offered) bool { return o.Branch == op.Branch })
+}
+
+func (j *judgement) feedback(op *oplog.Feedback) {
+	r := j.namedRequest(op.Branch, op.Change)
+	if r != nil && (len(op.Keys) == 0 || len(op.Keys) > MaxHeard || op.Text.IsZero() ||
+		slices.ContainsFunc(op.Keys, func(key string) bool { return slices.Contains(r.Heard, key) })) {
+		j.deny("no_news", "").sayf("the feedback is empty, too much, or has been passed on already")
+	}
+}
+
+func (s *State) feedback(e *oplog.Entry, op *oplog.Feedback) {
+	r := s.Upstream.RequestOn(op.Branch)
+	r.Heard = keepLast(append(r.Heard, op.Keys...), MaxHeard)
+	r.Feedback = keepLast(append(r.Feedback, e.Private(op.Text)), maxFeedback)
+	s.tell(r.Session, Event{Kind: EventFeedback, Change: r.Change, Detail: e.Private(op.Text)})
+}
