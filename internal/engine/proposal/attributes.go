@@ -2,13 +2,11 @@ package proposal
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"lonca.dev/lonca/internal/base/glob"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -57,7 +55,7 @@ func (a *attributes) driver(file string) (driver, error) {
 			return "", err
 		}
 		for _, rule := range rules {
-			if rule.matches(rest) {
+			if glob.MatchAttribute(rule.pattern, rest) {
 				settings = append(settings, rule.settings...)
 			}
 		}
@@ -137,22 +135,4 @@ func parseAttributeRule(line string) (attributeRule, bool) {
 		rule.settings = strings.Fields(line[len(quoted):])
 	}
 	return rule, !strings.HasPrefix(rule.pattern, "!")
-}
-
-// gitPattern spells Git's patterns for doublestar, to which braces are special and named classes unknown.
-var gitPattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`,
-	"[:digit:]", "0-9", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9",
-	"[:xdigit:]", "0-9a-fA-F", "[:space:]", " \t\n\r", "[:blank:]", " \t")
-
-// matches takes a path from the rule's own directory. A pattern with no slash goes by the file's name alone.
-func (r attributeRule) matches(file string) bool {
-	pattern := gitPattern.Replace(r.pattern)
-	if !strings.Contains(pattern, "/") {
-		file = path.Base(file)
-	}
-	if strings.HasSuffix(pattern, "/**") { // it stands for what is inside, and never for a file of that name
-		pattern += "/*"
-	}
-	matched, _ := doublestar.Match(strings.TrimPrefix(pattern, "/"), file) // a bad pattern matches nothing
-	return matched
 }
