@@ -72,6 +72,9 @@ func cmake(t tree) Suite {
 	if !regexp.MustCompile(`(?im)^\s*project\s*\(`).MatchString(t.text("CMakeLists.txt")) {
 		return Suite{}
 	}
+	if found, _ := Program("cmake", nil); found == "" && makeSuite(t).Test != "" {
+		return Suite{}
+	}
 	const dir = `"$TMPDIR/build/$PWD"`
 	s := Suite{
 		Kind: "CMake", Sources: cSources,

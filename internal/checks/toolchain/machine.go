@@ -14,7 +14,8 @@ import (
 var programs = []string{
 	"go", "cargo", "rustc", "node", "npm", "pnpm", "yarn", "bun", "deno", "python3", "python", "pytest", "uv",
 	"java", "mvn", "gradle", "kotlinc", "dotnet", "ruby", "bundle", "php", "swift",
-	"make", "cmake", "ninja", "cc", "git",
+	"make", "cmake", "ctest", "ninja", "cc", "c++", "gcc", "g++", "clang", "clang++", "pkg-config", "git",
+	"npx", "poetry", "javac", "protoc",
 }
 
 // Machine is the toolchains of this machine, as a sandbox should see them.
