@@ -59,7 +59,8 @@ func namesFailure(line string) bool {
 // Summary returns a few plain lines of a check's output: the first that name a failure, and the last.
 func Summary(output string) string {
 	const causes, last, width = 4, 5, 160
-	noise := regexp.MustCompile(`^(✓|✔|ok |at .*:\d+|npm (error|ERR!)( A complete log.*)?$|Node\.js v)`)
+	noise := regexp.MustCompile(`^(✓|✔|ok |at .*:\d+|npm (error|ERR!)( A complete log.*)?$|Node\.js v|` +
+		`\[ERROR\]($| -| \[Help| Re-run| To see| For more))`)
 	var lines []string
 	for line := range strings.Lines(regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAllString(output, "")) {
 		if line = strings.TrimSpace(line); strings.ContainsFunc(line, unicode.IsLetter) && !noise.MatchString(line) {

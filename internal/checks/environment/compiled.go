@@ -32,7 +32,7 @@ func maven(p project, program string, args []string) step {
 		edits: map[string]string{},
 		phases: []phase{fetch(mvn+" dependency:go-offline", `repository=$MAVEN_USER_HOME/repository`,
 			`get() { `+mvn+` --non-recursive dependency:get -Dartifact="$1"; }`,
-			`for version in $(ls "$repository/org/apache/maven/plugins/maven-surefire-plugin" 2>/dev/null); do`,
+			`for version in $(ls "$repository/org/apache/maven/surefire/surefire-booter" 2>/dev/null); do`,
 			`  for p in junit/junit:junit4 junit/junit:junit47 org/junit/platform:junit-platform org/testng:testng; do`,
 			`    [ ! -d "$repository/${p%:*}" ] || get "org.apache.maven.surefire:surefire-${p#*:}:$version" || :`,
 			`  done`,

@@ -241,6 +241,7 @@ func (f *furnishing) runOwn(ctx context.Context, script string) error {
 	if script == "" {
 		return nil
 	}
+	f.note("running the project's own install scripts")
 	spec := f.Spec
 	spec.Argv = []string{"/bin/sh", "-c", script}
 	spec.Dir = f.Plan.Places.Workspace
