@@ -37,26 +37,26 @@ func filter(arch uint32, tcp bool) []unix.SockFilter {
 	load := func(offset uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 	}
-	// when runs the next instruction only if the test holds, and unless only if it does not.
+	// when runs the next instruction only if the test holds, and unless only if the value is not k.
 	when := func(test uint16, k uint32) unix.SockFilter {
 		return unix.SockFilter{Code: unix.BPF_JMP | test, K: k, Jf: 1}
 	}
-	unless := func(test uint16, k uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test, K: k, Jt: 1}
+	unless := func(k uint32) unix.SockFilter {
+		return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: k, Jt: 1}
 	}
 	allow := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
 	deny := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
 
 	// Another interface has other numbers, so none of its calls passes.
 	code := []unix.SockFilter{
-		load(archAt), unless(unix.BPF_JEQ, arch), deny, load(numberAt), when(unix.BPF_JGE, x32), deny,
+		load(archAt), unless(arch), deny, load(numberAt), when(unix.BPF_JGE, x32), deny,
 	}
 	if tcp {
 		const typeMask = 0xf
 		onlyTCP := []unix.SockFilter{
-			load(firstArgumentAt), unless(unix.BPF_JEQ, unix.AF_INET), deny,
+			load(firstArgumentAt), unless(unix.AF_INET), deny,
 			load(secondArgumentAt), {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: typeMask},
-			unless(unix.BPF_JEQ, unix.SOCK_STREAM), deny,
+			unless(unix.SOCK_STREAM), deny,
 			load(thirdArgumentAt), when(unix.BPF_JGT, unix.IPPROTO_TCP), deny, allow,
 		}
 		other := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_SOCKET, Jf: uint8(len(onlyTCP))}
@@ -72,7 +72,7 @@ func filter(arch uint32, tcp bool) []unix.SockFilter {
 		code = append(code, when(unix.BPF_JEQ, call), deny)
 	}
 	// A datagram pair can send to any address, so only connected pairs are left.
-	return append(code, unless(unix.BPF_JEQ, unix.SYS_SOCKETPAIR), allow, load(secondArgumentAt),
+	return append(code, unless(unix.SYS_SOCKETPAIR), allow, load(secondArgumentAt),
 		when(unix.BPF_JSET, unix.SOCK_DGRAM), deny, allow)
 }
 

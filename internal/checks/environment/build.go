@@ -55,6 +55,8 @@ func (s Store) build(ctx context.Context, r Request, dir string) (_ *Environment
 		b.copy.digests[name] = b.copy.digest(name)
 		if installedIn(name) != "" {
 			b.copy.digests[name] = r.Tree.digest(name)
+		} else if b.copy.target(name) != "" {
+			e.Reads.Links = append(e.Reads.Links, name)
 		}
 	}
 	r.Tree = b.copy

@@ -68,6 +68,8 @@ type reads struct {
 	Files []string
 	// Dirs are those that were read whole, so that a new file in one would have been read too. The root is ".".
 	Dirs []string
+	// Links are all the tree's symbolic links, since following one leaves no trace.
+	Links []string
 	// All means that it is not known.
 	All bool
 }
@@ -82,6 +84,9 @@ func (r reads) name(recipe oplog.Digest, t *Tree) oplog.Digest {
 	}
 	for _, name := range files {
 		fmt.Fprintf(h, "%q %s\n", name, t.digest(name))
+	}
+	for _, name := range r.Links {
+		fmt.Fprintf(h, "%q %q\n", name, t.target(name))
 	}
 	for _, dir := range r.Dirs {
 		fmt.Fprintf(h, "%q %q\n", dir, t.below(dir))

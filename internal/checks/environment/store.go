@@ -249,7 +249,7 @@ func (s Store) Prune(spare int) error {
 func remove(dir string) error {
 	lock, err := tryLock(dir, unix.LOCK_EX)
 	if err != nil {
-		return nil //nolint:nilerr // it is in use, or gone
+		return nil // it is in use, or gone
 	}
 	defer lock.Close()
 	return errors.Join(os.RemoveAll(filepath.Join(dir, recordFile)), disk.RemoveAll(dir))

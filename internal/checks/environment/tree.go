@@ -18,8 +18,8 @@ type Tree struct {
 	// Files are in order.
 	Files []string
 
-	root    *os.Root
-	digests map[string]string
+	root             *os.Root
+	digests, targets map[string]string
 }
 
 // OpenTree returns the given files of dir. Close it when done.
@@ -28,7 +28,10 @@ func OpenTree(dir string, files []string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tree{Files: slices.Sorted(slices.Values(files)), root: root, digests: make(map[string]string)}, nil
+	return &Tree{
+		Files: slices.Sorted(slices.Values(files)), root: root,
+		digests: make(map[string]string), targets: make(map[string]string),
+	}, nil
 }
 
 // Close releases the directory.
@@ -93,17 +96,24 @@ func (t *Tree) text(elements ...string) string {
 	return strings.TrimPrefix(string(data), "\ufeff")
 }
 
+// target returns where a link led when it was first looked at, or "" for what is no link.
+func (t *Tree) target(name string) string {
+	if _, known := t.targets[name]; !known {
+		t.targets[name], _ = t.root.Readlink(name) // most files are no links
+	}
+	return t.targets[name]
+}
+
 // digest tells each content of a file from every other, and from none.
 func (t *Tree) digest(name string) string {
 	if _, known := t.digests[name]; !known && t.has(name) {
-		target, _ := t.root.Readlink(name) // most files are no links
 		h := sha256.New()
 		file, mode, err := t.open(name)
 		if err == nil {
 			_, err = io.Copy(h, file)
 			err = errors.Join(err, file.Close())
 		}
-		t.digests[name] = fmt.Sprintf("%q %t %t %x", target, err == nil, mode&0o100 != 0, h.Sum(nil))
+		t.digests[name] = fmt.Sprintf("%q %t %t %x", t.target(name), err == nil, mode&0o100 != 0, h.Sum(nil))
 	}
 	return t.digests[name]
 }

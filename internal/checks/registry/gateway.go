@@ -121,7 +121,7 @@ func (g *Gateway) Proxy(ctx context.Context, conn net.Conn, others func(net.Conn
 		others(whole)
 	case err != nil:
 	case !ours:
-		_ = g.refuse(target).Write(conn) // a client that has gone needs no answer
+		_ = g.refuse(target).Write(conn) //nolint:bodyclose // Write closes it, and a client that has gone needs none
 	case first.Method != http.MethodConnect:
 		g.answerAll(ctx, whole, target)
 	default:
@@ -158,7 +158,7 @@ func (g *Gateway) answerAll(ctx context.Context, conn net.Conn, target *url.URL)
 			request.URL.Scheme = target.Scheme
 			request.URL.Host = target.Host
 		}
-		response := g.answer(ctx, request)
+		response := g.answer(ctx, request) //nolint:bodyclose // Write closes it
 		response.Request = request
 		response.Close = request.Close || request.ContentLength != 0
 		if response.Write(out) != nil || out.Flush() != nil || response.Close {

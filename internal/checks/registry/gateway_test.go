@@ -81,8 +81,12 @@ func TestGatewayKeepsPasswordsToTheirRegistry(t *testing.T) {
 		npmjs + "%2d/whoami":    "lonca: " + npmjs + "%2d/whoami is in none of the registries that may be used",
 		mirror.URL + "/account": "lonca: " + mirror.URL + "/account is in none of the registries that may be used",
 	} {
-		response := must(client.Get(asked))
-		if got := string(must(io.ReadAll(response.Body))); got != want || response.Body.Close() != nil {
+		response, err := client.Get(asked)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if got := string(must(io.ReadAll(response.Body))); got != want {
 			t.Errorf("%s: got %q, want %q", asked, got, want)
 		}
 	}

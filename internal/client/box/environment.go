@@ -69,8 +69,8 @@ func (f *furnishing) furnish(ctx context.Context) error {
 			env.set(variable)
 		}
 	}
-	_, noCaches := os.Stat(f.caches())
-	if len(f.settings.Setup)+len(f.settings.Links) == 0 && noCaches != nil {
+	caches, _ := os.ReadDir(f.caches()) // no check need have run
+	if len(f.settings.Setup)+len(f.settings.Links)+len(caches) == 0 {
 		return nil
 	}
 	if err := f.claimDir(); err != nil {
@@ -213,9 +213,9 @@ func (f *furnishing) trackedFiles() ([]string, error) {
 }
 
 func submoduleFiles(workspace fs.FS, dir string) (files []string) {
-	_ = fs.WalkDir(workspace, dir, func(name string, e fs.DirEntry, err error) error {
+	_ = fs.WalkDir(workspace, dir, func(name string, e fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // a submodule may be missing
+		case e == nil: // a submodule may be missing
 		case e.Name() == ".git" && e.IsDir():
 			return fs.SkipDir
 		case e.Name() != ".git" && !e.IsDir():
