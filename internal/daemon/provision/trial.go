@@ -140,7 +140,11 @@ func (t *trial) setUp(ctx context.Context, suites []toolchain.Suite) map[int]*wi
 			break // the checks will fail alike, and say why
 		}
 		failures[i] = cmp.Or(failures[i], &failed)
-		suites[i].Setup = suites[i].Setup[1:]
+		// Doing without install scripts is no cure for a fetch that has failed.
+		fetching := failed.Command == suites[i].Setup[0] && !strings.Contains(failed.Output, environment.NoNetwork)
+		suites[i].Setup = slices.DeleteFunc(suites[i].Setup[1:], func(command string) bool {
+			return fetching && strings.HasSuffix(command, "--ignore-scripts")
+		})
 	}
 	for i, s := range suites {
 		if failures[i] != nil && len(s.Setup) > 0 {
