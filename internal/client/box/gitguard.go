@@ -102,6 +102,11 @@ func (g gitGuard) open(root, repo string) error {
 		return err
 	}
 	parked, known := g.read()
+	if !known { // this is the first run, or the record was lost with the person's home
+		for _, dir := range g.dirs {
+			unparkBelow(dir)
+		}
+	}
 	if _, err := os.Lstat(filepath.Join(root, ".git", agentGitDir)); sandbox.OwnNamespaces && (!known || err != nil) {
 		if err := errors.Join(g.write(parked), makeView(root, repo)); err != nil {
 			return err
@@ -116,8 +121,26 @@ func (g gitGuard) open(root, repo string) error {
 	return g.write(parking{Searched: parked.Searched})
 }
 
+// parkedSuffix is followed by eight random letters and digits.
+const parkedSuffix = ".parked-"
+
+var parkedName = regexp.MustCompile(`(?i)^(HEAD|\.git)` + regexp.QuoteMeta(parkedSuffix) + `[A-Z2-7]{8}$`)
+
+// unparkBelow undoes a parking of which there is no record.
+func unparkBelow(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // what cannot be read stays parked
+		if match := parkedName.FindStringSubmatch(filepath.Base(path)); match != nil {
+			original := filepath.Join(filepath.Dir(path), match[1])
+			if _, err := os.Lstat(original); errors.Is(err, fs.ErrNotExist) {
+				_ = os.Rename(path, original)
+			}
+		}
+		return nil
+	})
+}
+
 func (g gitGuard) read() (p parking, known bool) {
-	recorded, _ := os.ReadFile(g.record) // without one, nothing in the workspace is taken for a view
+	recorded, _ := os.ReadFile(g.record) // without one, no view in the workspace is trusted
 	known = json.Unmarshal(recorded, &p) == nil
 	return p, known
 }
@@ -131,7 +154,7 @@ func (g gitGuard) write(p parking) error {
 func (g gitGuard) park() error {
 	last, _ := g.read()
 	// The agent cannot have put something in the way of a name that it could not know.
-	parked := parking{Searched: time.Now().Unix(), Suffix: ".parked-" + rand.Text()[:8]}
+	parked := parking{Searched: time.Now().Unix(), Suffix: parkedSuffix + rand.Text()[:8]}
 	own := filepath.Join(g.dirs[0], ".git", "HEAD")
 	for _, dir := range g.dirs {
 		for _, path := range repositoryMarks(dir, last.Searched) {

@@ -68,13 +68,32 @@ type gitView struct {
 	index fs.FileInfo
 }
 
-// makeView moves a workspace's Git directory into a new view.
+// viewAlternates shares the agent's objects with the view.
+const viewAlternates = "../" + agentGitDir + "/objects\n"
+
+// hasView reports whether a workspace's .git is laid out as a view. That says nothing of who made it.
+func hasView(root string) bool {
+	dotGit, err := os.OpenRoot(filepath.Join(root, ".git"))
+	if err != nil {
+		return false
+	}
+	defer dotGit.Close()
+	alternates, _ := readRegular(dotGit, "objects/info/alternates") // few repositories have any
+	info, err := dotGit.Lstat(agentGitDir)
+	return err == nil && info.IsDir() && string(alternates) == viewAlternates
+}
+
+// makeView moves the agent's Git directory into a new view, which replaces any that is there.
 func makeView(root, repo string) error {
 	dotGit := filepath.Join(root, ".git")
 	if info, err := os.Lstat(dotGit); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is not a directory", dotGit)
 	}
-	agents, err := os.OpenRoot(dotGit)
+	from := dotGit
+	if hasView(root) {
+		from = filepath.Join(dotGit, agentGitDir)
+	}
+	agents, err := os.OpenRoot(from)
 	if err != nil {
 		return err
 	}
@@ -86,7 +105,7 @@ func makeView(root, repo string) error {
 	}
 	for name, content := range map[string]string{
 		"config": fmt.Sprintf(viewConfig, repo), "hooks/reference-transaction": viewHook,
-		"HEAD": "ref: refs/heads/main\n", "objects/info/alternates": "../" + agentGitDir + "/objects\n",
+		"HEAD": "ref: refs/heads/main\n", "objects/info/alternates": viewAlternates,
 		workspace.SessionFile(""): string(session), "info/exclude": "",
 	} {
 		path := filepath.Join(dir, name)
@@ -95,8 +114,11 @@ func makeView(root, repo string) error {
 	if err := errors.Join(err, os.Mkdir(filepath.Join(dir, "refs"), 0o700)); err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	if err := os.Rename(dotGit, filepath.Join(dir, agentGitDir)); err != nil {
+	if err := os.Rename(from, filepath.Join(dir, agentGitDir)); err != nil {
 		return errors.Join(err, os.RemoveAll(dir))
+	}
+	if err := os.RemoveAll(dotGit); err != nil {
+		return err
 	}
 	return os.Rename(dir, dotGit)
 }

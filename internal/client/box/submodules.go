@@ -12,7 +12,7 @@ import (
 // for a workspace that no box has had yet, whose .gitmodules is trunk's. The agent can work without them.
 func (b *Box) checkOutSubmodules(ctx context.Context, note func(format string, args ...any)) {
 	root := b.Plan.Places.Workspace
-	if _, err := os.Stat(filepath.Join(root, ".gitmodules")); err != nil {
+	if _, err := os.Stat(filepath.Join(root, ".gitmodules")); err != nil || hasView(root) {
 		return
 	}
 	// With no templates, none of the person's hooks is copied to where the agent can read it.
