@@ -51,6 +51,8 @@ type FileTrace struct {
 	Content Fingerprint `json:"content,omitempty"`
 	// Lines stand for the longest of those that the change adds or removes, with the file's name.
 	Lines []Fingerprint `json:"lines,omitempty"`
+	// Sample stands for some of the lines that it adds and that are its own, in any file.
+	Sample []Fingerprint `json:"sample,omitempty"`
 }
 
 // Repeat is a place in which a push has content of a change that left a Trace.

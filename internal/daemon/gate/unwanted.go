@@ -66,9 +66,9 @@ func (g *Gate) fingerprinter() func(string) oplog.Fingerprint {
 // TraceOf returns the trace of a change that has not landed. If its content cannot be read, that is only
 // its commit: nothing may keep a person from rejecting or redacting.
 func (g *Gate) TraceOf(ref oplog.ChangeRef, facts *oplog.Facts, content oplog.Private) oplog.Trace {
-	read, err := g.readContent(ref.Commit, facts, content)
+	trace, err := g.readTrace(ref, facts, content)
 	if err == nil {
-		return read.Trace(ref)
+		return trace
 	}
 	if !errors.Is(err, vault.ErrGone) {
 		g.Log.Error("a change will be known again by its commit alone", "change", ref.ID, "err", err)
@@ -76,10 +76,10 @@ func (g *Gate) TraceOf(ref oplog.ChangeRef, facts *oplog.Facts, content oplog.Pr
 	return oplog.Trace{ChangeRef: ref}
 }
 
-func (g *Gate) readContent(commit object.ID, facts *oplog.Facts, content oplog.Private) (*proposal.Content, error) {
+func (g *Gate) readTrace(ref oplog.ChangeRef, facts *oplog.Facts, content oplog.Private) (oplog.Trace, error) {
 	pushed, err := g.Store.Vault.ReadObjects(content)
 	if err != nil {
-		return nil, err
+		return oplog.Trace{}, err
 	}
 	// What has landed since, through another change, is no longer this one's alone.
 	pushed = slices.DeleteFunc(pushed, func(o object.Object) bool {
@@ -87,13 +87,17 @@ func (g *Gate) readContent(commit object.ID, facts *oplog.Facts, content oplog.P
 		return err == nil
 	})
 	objects := object.NewOverlay(g.Store, pushed...)
-	history, err := proposal.ReadHistory(objects, commit, func(id object.ID) (bool, error) {
+	history, err := proposal.ReadHistory(objects, ref.Commit, func(id object.ID) (bool, error) {
 		return slices.Contains(facts.Frontier, id), nil
 	})
 	if err != nil {
-		return nil, err
+		return oplog.Trace{}, err
 	}
-	return proposal.ReadContent(objects, history, facts.Base, g.fingerprinter())
+	read, err := proposal.ReadContent(objects, history, facts.Base, g.fingerprinter())
+	if err != nil {
+		return oplog.Trace{}, err
+	}
+	return read.Trace(ref)
 }
 
 // addTraces adds to a rejection the trace of each change that it names.
