@@ -47,6 +47,8 @@ type Suite struct {
 	file  string
 	style *testStyle
 	cases map[*Unit]*Case
+	// aliases are the names that the file gives to decorators which skip.
+	aliases map[string]bool
 }
 
 // Case is one test, or a class or block that holds some.
@@ -78,12 +80,19 @@ func ReadSuite(file string, root *Unit, text []byte) *Suite {
 	if s.style.condition != nil && top.runners != 0 {
 		top.condition = s.style.condition(file, text)
 	}
+	if s.style.aliases != nil && top.runners != 0 {
+		s.aliases = make(map[string]bool)
+		for _, match := range s.style.aliases().FindAllSubmatch(text, -1) {
+			s.aliases[string(match[1])] = true
+		}
+	}
 	s.collect(top, s.style.named != nil && top.runners != 0)
 	return s
 }
 
 func (s *Suite) collect(group *Case, byName bool) {
 	before := len(s.Tests)
+	replaced := s.style.replaced(group.Members)
 	for i := range group.Members {
 		u := &group.Members[i]
 		isTest := s.style.isTest(u, byName) || u.Kind == Code && group.runners != 0 && s.style.declares().Match(u.Head)
@@ -91,6 +100,9 @@ func (s *Suite) collect(group *Case, byName bool) {
 			continue
 		}
 		c := &Case{Unit: u, suite: s, parent: group, isTest: isTest, runners: group.runners, condition: group.condition}
+		if replaced[u] {
+			c.condition = "no later definition of its name"
+		}
 		if !isTest {
 			s.collect(c, byName)
 			continue
@@ -104,6 +116,22 @@ func (s *Suite) collect(group *Case, byName bool) {
 	if len(s.Tests) > before {
 		s.cases[group.Unit] = group
 	}
+}
+
+// replaced returns those of members whose names a later one takes.
+func (s *testStyle) replaced(members []Unit) map[*Unit]bool {
+	if !s.redefines {
+		return nil
+	}
+	replaced := make(map[*Unit]bool)
+	last := make(map[string]*Unit)
+	for i := range members {
+		if u := &members[i]; u.Ident != "" {
+			replaced[last[u.Ident]] = true
+			last[u.Ident] = u
+		}
+	}
+	return replaced
 }
 
 // divide stands in for an outline. A test runs from its declaration to the next.
@@ -157,7 +185,12 @@ func (s *testStyle) isSetup(u *Unit) bool {
 func (s *Suite) ownSkips(u *Unit) int {
 	skips := s.style.skips.count(u.Head)
 	if s.cases[u] != nil {
-		skips += s.style.guards.count(u.Head)
+		skips += s.style.guards.count(u.Head) + deadEnds(u.Head)
+		for word := range Words(u.Head[:u.intro]) {
+			if s.aliases[string(word)] {
+				skips++
+			}
+		}
 	}
 	if s.style.stops != nil && s.style.stops(u) {
 		skips++

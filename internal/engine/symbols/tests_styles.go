@@ -30,6 +30,10 @@ type testStyle struct {
 	// setup finds a definition that runs for each test beside it, and stops says that a unit keeps them from running.
 	setup pattern
 	stops func(*Unit) bool
+	// aliases finds a name, its first group, that a file gives to a decorator which skips.
+	aliases pattern
+	// redefines is whether a definition replaces an earlier one of its name.
+	redefines bool
 }
 
 // pattern is compiled when it is first used, to keep the start of every command short.
@@ -68,8 +72,37 @@ const (
 	inTopTestDirectory = "{test,tests,spec,specs}/**"
 )
 
-// returnsAtOnce finds a function whose first statement is a bare return.
-const returnsAtOnce = `\A(?:.*[^{:\s][ \t\r]*\n)*?.*[{:]\s*return;?[ \t\r]*$`
+const (
+	// returnsAtOnce finds a function whose first statement is a bare return.
+	returnsAtOnce = `\A(?:.*[^{:\s][ \t\r]*\n)*?.*[{:]\s*return;?[ \t\r]*$`
+	// returnsElsewhere finds a return that depends on the machine or its variables.
+	returnsElsewhere = `\bif\b.*\b(process\.(env|platform)|os\.(environ|[gG]etenv|name)|sys\.(platform|version_info)|` +
+		`runtime\.GO|testing\.Short|System\.getenv|env::var).*?[\s{]\s*return;?[ \t\r}]*$`
+	// hasNoBody finds a function with nothing but comments between its braces.
+	hasNoBody = `(=>|\))\s*\{\s*(//.*\n\s*|/\*([^*]|\*[^/])*\*/\s*)*\}\)?;?\s*\z`
+	// doesNothing is any of them.
+	doesNothing = returnsAtOnce + "|" + returnsElsewhere + "|" + hasNoBody
+)
+
+// deadEnds counts the bare returns in text that have more of their own block after them.
+func deadEnds(text []byte) (count int) {
+	ended := -1 // the indentation of the line before, if that was one
+	for line := range bytes.Lines(text) {
+		statement := string(bytes.TrimSpace(line))
+		if statement == "" || strings.HasPrefix(statement, "//") || statement[0] == '#' {
+			continue
+		}
+		indent := len(line) - len(bytes.TrimLeft(line, " \t"))
+		if indent == ended && statement[0] != '}' && !strings.HasPrefix(statement, "yield") {
+			count++
+		}
+		ended = -1
+		if statement == "return" || statement == "return;" || statement == "next" {
+			ended = indent
+		}
+	}
+	return count
+}
 
 var testStyles = slices.Concat([]*testStyle{
 	&goTests, &pythonTests, &jsTests, &rustTests, &rubyTests, &phpTests, &jvmTests, &csharpTests, &swiftTests, &cTests,
@@ -85,14 +118,16 @@ var goTests = testStyle{
 			strings.HasPrefix(u.Ident, "Example") && bytes.Contains(bytes.ToLower(u.Head), []byte("output:"))
 	},
 	declares:  anyOf(`^func (\(.*\) )?(Test|Fuzz)`),
+	collected: func(test *Case) uint { return uint(min(1, goFunction.count(test.Head))) }, // go test takes no method
 	condition: goCondition,
 	skips:     anyOf(`\.Skip(f|Now)?\(`, `\bos\.Exit\(0\)`),
-	guards:    anyOf(returnsAtOnce),
+	guards:    anyOf(doesNothing),
 	setup:     anyOf(`^func (\(.*\) )?(TestMain|init|Setup(Test|Suite))\(`),
 	stops:     func(u *Unit) bool { return u.Ident == "TestMain" && !goRunsTests().Match(u.Head) },
 }
 
 var (
+	goFunction  = anyOf(`^func \w`)
 	goTestName  = anyOf(`^(Test|Fuzz)($|\P{Ll})`)
 	goRunsTests = anyOf(`\.Run\b`, `[({,:]\s*m\s*[,)}]`)
 	goPlatform  = anyOf(`.((_(aix|android|darwin|dragonfly|freebsd|hurd|illumos|ios|js|linux|nacl|netbsd|openbsd|` +
@@ -134,7 +169,10 @@ var pythonTests = testStyle{
 		`@(skip|xfail)`, `\.skipTest\(`, `\braise (\w+\.)*SkipTest\b`, `\bexpectedFailure\b`, `^[ \t]*skip\(`,
 		`\b__test__\s*=\s*False`, `\b__unittest_skip__\b`, `\bdef load_tests\(`, `^del [Tt]est`,
 		`\bparametrize\([^()\[\]]*,\s*(\[\s*\]|\(\s*\))\s*\)`),
-	guards: anyOf(returnsAtOnce),
+	guards: anyOf(returnsAtOnce, returnsElsewhere, `^[ \t]*@(pytest\.)?fixture\b`, `^[ \t]*@(requires|needs)_`,
+		`\bdef test.*:\s*((#.*|"""[^"]*""")\s*)*(pass|\.\.\.)\s*\z`),
+	aliases:   anyOf(`^(\w+) = \(?\s*(?:\w+\.)*(?:skip|xfail)`),
+	redefines: true,
 	setup: anyOf(`^[ \t]*(pytestmark|__test__|__unittest_skip__)\b`, `\bautouse\s*=\s*True`, `^\w+ = .*importorskip\(`,
 		`\bdef (load_tests|(async)?[sS]etUp\w*|setup(_module|_class|_method|_function)?)\(`),
 }
@@ -163,6 +201,7 @@ func pythonCollected(test *Case) uint {
 const (
 	jsExtension = "{[jt]s,[jt]sx,[cm][jt]s}"
 	jsTest      = `\b(it|test|describe|suite|context|specify)`
+	jsRebound   = `^(const|let) (it|test|describe) = .*\.skip\b`
 	jsChain     = jsTest + `(\s*\.\s*\w+)*\s*`
 	jsOptions   = jsTest + `\s*\(\s*(('[^'\n]*'|"[^"\n]*"|` + "`[^`]*`" + `)\s*,\s*)?\{[^{}]*\b`
 )
@@ -188,9 +227,10 @@ var jsTests = testStyle{
 	skips: anyOf(jsChain+`(\.\s*|\[['"])(skip|todo|fixme|fails?|failing|skipIf|runIf|todoIf|if|ignore)\b`,
 		`\bx(it|test|describe|context|specify)\s*[.(]`, `\b(this|t|ctx|testInfo)\.(skip|todo|fixme)\(`,
 		`^[ \t]*(skip|pending)\(`, jsOptions+`(skip|todo|fails|ignore|expectFailure)\b`, `\.each\(\[\s*\]\)`,
-		`\bprocess\.exit\(0?\)`),
+		`\bprocess\.exit\(0?\)`, `\A\s*return;?\s*\z`, jsRebound),
+	setup:   anyOf(jsRebound),
 	focuses: anyOf(jsChain+`(\.\s*|\[['"])only\b`, `(^|[^.\w])f(it|describe)\s*[.(]`, jsOptions+`only\b`),
-	guards:  anyOf(returnsAtOnce),
+	guards:  anyOf(doesNothing),
 }
 
 var rustTests = testStyle{
@@ -200,10 +240,10 @@ var rustTests = testStyle{
 	declares:   anyOf(`#\[(\w+::)*(test|rstest)\b.*\s+(#.*\s+)*.*`),
 	condition:  func(_ string, text []byte) string { return string(bytes.Join(rustFileCfg().FindAll(text, -1), nil)) },
 	skips:      anyOf(`#\[ignore\b`, `#\[cfg_attr\(.*\bignore\b`),
-	guards:     anyOf(`^[ \t]{0,4}#\[cfg\(([^t]|t[^e]).*`, `#\[should_panic\b`, returnsAtOnce),
+	guards:     anyOf(`^[ \t]{0,4}#\[cfg\(([^t]|t[^e]).*`, `#\[should_panic\b`, doesNothing),
 }
 
-var rustFileCfg = anyOf(`^#!\[cfg\(([^t]|t[^e]).*\]`)
+var rustFileCfg = anyOf(`^[ \t]*#!\[cfg\(([^t]|t[^e]).*\]`)
 
 var rubyTests = testStyle{
 	extensions: []string{".rb"},
@@ -215,7 +255,8 @@ var rubyTests = testStyle{
 	},
 	named:    prefixed("test_"),
 	declares: anyOf(`^[ \t]*(def test_|[xf]?(it|test|specify|scenario)[ (]+['"])`),
-	skips: anyOf(`^[ \t]*(skip|pending|omit)\b`, `,\s*(:(skip|pending)\b|(skip|pending):)`,
+	skips: anyOf(`^[ \t]*(skip|pending|omit)\b`, `,\s*(:(skip|pending)\b|(skip|pending|if|unless):)`,
+		`^[ \t]*(it|specify|scenario)[ (]+('[^'\n]*'|"[^"\n]*")\)?\s*\z`,
 		`\bx(it|describe|context|specify|example|scenario)\b`, `^__END__`),
 	focuses: anyOf(`^[ \t]*f(it|describe|context)\b`, `,\s*(:focus\b|focus: true)`),
 	setup:   anyOf(`\bdef setup\b`),
@@ -229,7 +270,7 @@ var phpTests = testStyle{
 	declares:   anyOf(`^[ \t]*((public )?function test|(it|test)\(['"])`),
 	skips:      anyOf(`\bmarkTest(Skipped|Incomplete)\b`, `->(skip\w*|todo)\(`, `#\[Requires`, `@requires\b`),
 	focuses:    anyOf(`\)->only\(\)`),
-	guards:     anyOf(`^[ \t]*(private|protected) function\b`, `^abstract class\b`, returnsAtOnce),
+	guards:     anyOf(`^[ \t]*(private|protected) function\b`, `^abstract class\b`, doesNothing),
 	setup:      anyOf(`\bfunction setUp`),
 }
 
@@ -246,8 +287,24 @@ var jvmTests = testStyle{
 	declares: anyOf(`@(Test|ParameterizedTest|RepeatedTest)\b.*\s+(@.*\s+)*.*`),
 	skips: anyOf(`@([\w.]+\.)?(Disabled|Ignore|Enabled(If|On|For))`, `\bassume(True|False|That)\(`,
 		`\bAssumptions\.abort`, `@Test\(.*\benabled\s*=\s*false`, `\bnew SkipException\b`),
-	guards: anyOf(`^[ \t]*(@\w+ )*(private|(public )?static) (void|fun)\b`, `\babstract class\b`),
-	setup:  anyOf(`@Before`),
+	guards:    anyOf(`^[ \t]*(@\w+ )*(private|(public )?static) (void|fun)\b`, `\babstract class\b`, doesNothing),
+	setup:     anyOf(`@Before`),
+	collected: jvmCollected,
+}
+
+var jvmStandsAlone = anyOf(`@Nested\b`, `\bstatic\b`)
+
+// jvmCollected knows that JUnit passes over an inner class that is not marked, and a test that returns a value.
+func jvmCollected(test *Case) (found uint) {
+	const reached, void = 1, 2
+	class := test.parent
+	if class.parent == nil || class.parent.parent == nil || jvmStandsAlone.count(class.Head) > 0 {
+		found |= reached
+	}
+	if bytes.Contains(test.Head, []byte("void "+test.Ident)) || path.Ext(test.suite.file) == ".kt" {
+		found |= void
+	}
+	return found
 }
 
 var csharpTests = testStyle{
@@ -257,7 +314,7 @@ var csharpTests = testStyle{
 	declares:   anyOf(`\[(Test|TestMethod|Fact|Theory|DataTestMethod)\b.*\s+(\[.*\s+)*.*`),
 	skips: anyOf(`[\[,]\s*(Ignore|Explicit)\s*[\](,]`, `\b(Skip|SkipWhen|SkipUnless|Explicit)\s*=[^=]`,
 		`\bAssert\.(Ignore|Inconclusive|Skip\w*)\(`),
-	guards: anyOf(`\babstract class\b`, `^[ \t]*#if\b`, returnsAtOnce),
+	guards: anyOf(`\babstract class\b`, `^[ \t]*#if\b`, doesNothing),
 	setup:  anyOf(`\[(SetUp|OneTimeSetUp|TestInitialize)\b`),
 }
 
