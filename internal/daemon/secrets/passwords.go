@@ -1,6 +1,11 @@
 package secrets
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+)
 
 // Where passwords are kept, a value needs no telling prefix, length or alphabet to be one.
 const (
@@ -33,6 +38,31 @@ func ownRules() []*rule {
 			ID:       "url-password",
 			Regex:    expression{source: `://[^\s:/@"'<>]*:([^\s/?\\"'<>` + "`" + `]+)@[\w\[$\{][^\s/"'@]*`},
 			Keywords: []string{"://"}, follows: hasLogin, harmless: isExampleURL,
+		},
+		{
+			ID: "url-token", Regex: expression{source: `\bhttps?://([\w-]{20,})(?::x-oauth-basic|:)?@\w[^\s/"'@]*`},
+			Keywords: []string{"://"}, follows: hasLogin, harmless: isPublicLogin,
+		},
+		{
+			ID: "webhook-url", Keywords: []string{"/webhooks/"}, harmless: isMadeUp,
+			Regex: expression{source: `\bdiscord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+/([\w-]{40,})`},
+		},
+		{
+			ID: "connection-password", Keywords: []string{"@tcp("}, harmless: isExampleConnection,
+			Regex: expression{source: `\w:([^\s"'` + "`" + `]+)@tcp\([^)\s]*\)`},
+		},
+		{
+			ID: "connection-password", Keywords: []string{";password=", "; password=", ";pwd=", "; pwd="},
+			Regex: expression{
+				source: `(?i)\b(?:server|host|data source)=[^\n"]*?; ?(?:password|pwd)=([^\s;"'<]+)`,
+			},
+			harmless: isExampleConnection,
+		},
+		{
+			ID: "authorization-header", Keywords: []string{"authorization"}, harmless: isExampleHeader,
+			Regex: expression{
+				source: `(?i)\bauthorization\W{1,8}(?:bearer|basic|token) ([\w+/~-]{20,}=*)(?:[^\w.+/~-]|$)`,
+			},
 		},
 		{
 			ID: "netrc-password", Path: named(`(?:[._]netrc|\.authinfo)`), harmless: isStandIn,
@@ -80,6 +110,8 @@ var (
 	ownMachine = expression{
 		source: `@(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?:[^\w.@-][^@]*)?$`,
 	}
+	ownDatabase = expression{source: `(?i)(?:@tcp\(|\b(?:server|host|data source)=(?:tcp:)?)` +
+		`(?:[\w-]*|127\.[\d.]+|\.|\(local\w*\)|host\.docker\.internal)[\\:;,)]`}
 	sampleFile = expression{
 		source: `(?i)[._-](?:example|sample|template|dist|defaults?|test(?:ing)?|ci|dev(?:elopment)?)\b[^/]*$`,
 	}
@@ -89,6 +121,31 @@ var (
 func isExampleURL(c candidate) bool {
 	user, _, _ := bytes.Cut(c.match[len("://"):], []byte(":"))
 	return isExample(c) || bytes.Equal(user, c.value) || ownMachine.matches(c.match) && !looksRandom(c.value)
+}
+
+// isMadeUp reports whether a value that a machine would have drawn was written by a person.
+func isMadeUp(c candidate) bool {
+	const random = 3 // bits a byte
+	return isExample(c) || !looksRandom(c.value) || entropy(c.value) < random
+}
+
+// isPublicLogin also lets through the key in a URL for Sentry, which is meant to be shipped.
+func isPublicLogin(c candidate) bool {
+	return isMadeUp(c) || containsAny(strings.ToLower(string(c.line)), "sentry", "dsn")
+}
+
+// isExampleConnection is isExampleURL for the other ways to write where a database is.
+func isExampleConnection(c candidate) bool {
+	return isExample(c) || ownDatabase.matches(c.match) && !looksRandom(c.value)
+}
+
+// isExampleHeader goes by the password, if the header encodes a login.
+func isExampleHeader(c candidate) bool {
+	login, err := base64.StdEncoding.DecodeString(string(c.value))
+	if _, password, found := bytes.Cut(login, []byte(":")); err == nil && found && utf8.Valid(login) {
+		c.value = password
+	}
+	return isMadeUp(c)
 }
 
 // isExampleSetting also lets through one in a file that its name marks as a sample, or as being for tests.

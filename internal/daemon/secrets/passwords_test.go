@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,6 +22,8 @@ var passwordPlaces = []place{
 	{"package-lock.json", `"resolved": "https://ci:%s@npm.invalid/a.tgz"`},
 	{"", "cloned from https://ci:%s@git.invalid/a\n"},
 	{"api/.env.production", "export SMTP_PASS='%s'\n"},
+	{"db.go", `open("app:%s@tcp(db.invalid:3306)/shop")`},
+	{"Db.cs", `Open("Server=db.invalid;User Id=sa;Password=%s;")`},
 	{".netrc", "machine db.invalid\n  login app\n  password %s\n"},
 	{"home/.git-credentials", "https://%s@git.invalid\n"},
 	{".pgpass", "# host:port:db:user:password\ndb.invalid:5432:prod:app:%s\n"},
@@ -53,6 +56,24 @@ func TestPasswordsAreFoundWhereTheyAreKept(t *testing.T) {
 	}
 }
 
+func TestTokensAreFoundInURLsAndHeaders(t *testing.T) {
+	token := fake(1, "", alphanumeric, 48)
+	for p, value := range map[place]string{
+		{"a.sh", "git clone https://%s@git.invalid/a\n"}:                           token,
+		{"lonca.toml", "command = 'curl https://discord.com/api/webhooks/1/%s'\n"}: token,
+		{"a.ts", `{ Authorization: "Bearer %s" }`}:                                 token,
+		{"a.py", `headers["authorization"] = "Basic %s"`}: base64.StdEncoding.EncodeToString(
+			[]byte("me:" + token)),
+	} {
+		if p.scan(value) == "" {
+			t.Errorf("%s: nothing is found in %q", p.path, p.text)
+		}
+		if found := p.scan(strings.Repeat("your-token-", 5)); found != "" {
+			t.Errorf("%s: an example in %q is %s", p.path, p.text, found)
+		}
+	}
+}
+
 func TestNamesAndExamplesAreNoSecrets(t *testing.T) {
 	for p, value := range map[place]string{
 		{"a.swift", "let privateKey: %s\n"}:               "P384.Signing.PrivateKey",
@@ -65,8 +86,12 @@ func TestNamesAndExamplesAreNoSecrets(t *testing.T) {
 		{"README.md", "https://user:%s@example.com\n"}:    "password",
 		{"a.sh", "http://me:%s@proxy.invalid\n"}:          "pass%40the-proxy",
 		{"compose.yml", "url: postgres://a:%s@db:5432\n"}: "velvet-otter",
-		{".env", "POSTGRES_PASSWORD=%s\n"}:                "changethis",
-		{".env.example", "SMTP_PASS=%s\n"}:                "velvet-otter",
+		{"a.go", `"root:%s@tcp(127.0.0.1:3306)/a"`}:       "velvet-otter",
+		{"a.ts", "Authorization: 'Basic %s'"}: base64.StdEncoding.EncodeToString(
+			[]byte("someone:open sesame")),
+		{"a.ts", "init('https://%s@o1.ingest.sentry.io/1')"}: fake(1, "", "0123456789abcdef", 32),
+		{".env", "POSTGRES_PASSWORD=%s\n"}:                   "changethis",
+		{".env.example", "SMTP_PASS=%s\n"}:                   "velvet-otter",
 	} {
 		if found := p.scan(value); found != "" {
 			t.Errorf("%s: %q in %q is %s", p.path, value, p.text, found)
