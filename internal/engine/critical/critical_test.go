@@ -132,7 +132,8 @@ func TestEachKindOfCriticalPath(t *testing.T) {
 		`.forgejo/workflows/ci.yml .woodpecker/a.yml .drone.yml buildspec.yml lefthook.yml
 		.lintstagedrc.json Makefile.am web/jest.config.js tests/conftest.py .rspec phpunit.xml.dist dev-requirements.txt
 		requirements/test.in environment.yml Directory.Packages.props .pnpmfile.cjs mix.exs ios/Podfile .clinerules
-		.kiro/steering/a.md .github/skills/a/SKILL.md .roo/rules/a.md`) {
+		.kiro/steering/a.md .github/skills/a/SKILL.md .roo/rules/a.md .crow/a.yml .vite-hooks/pre-commit
+		.config/mise/tasks/a test/jest-e2e.json patches/left-pad.patch .rulesync/rules/a.md`) {
 		if !finder.Names(file) {
 			t.Errorf("%s is not critical", file)
 		}
