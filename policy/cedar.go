@@ -98,7 +98,7 @@ func (j *judgement) addOutcome(subject, what string, out rules.Outcome) {
 	const hint = "see the rules with lonca policy show"
 	for _, broken := range out.Errors {
 		if broken.Report {
-			addNote(&j.reports, Reported, broken.ID).
+			j.addNote(&j.reports, Reported, broken.ID).
 				sayf("rule %s, which only reports, could not be evaluated: %s", broken.ID, broken.Message)
 			continue
 		}
@@ -112,7 +112,7 @@ func (j *judgement) addOutcome(subject, what string, out rules.Outcome) {
 	for _, r := range out.Forbids {
 		switch why := cmp.Or(r.Reason, "rule "+r.ID); {
 		case r.Report:
-			addNote(&j.reports, Reported, r.ID).sayf("rule %s, which only reports, would have stopped %s", r.ID, what)
+			j.addNote(&j.reports, Reported, r.ID).sayf("rule %s, which only reports, would have stopped %s", r.ID, what)
 		case r.Approvals > 0:
 			j.escalate(r.ID, subject, r.Approvals).sayf("%s needs approval: %s", what, why)
 		default:

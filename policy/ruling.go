@@ -40,25 +40,48 @@ func (n *note) sayf(format string, args ...any) *note {
 
 func (n *note) hintf(format string, args ...any) { n.Hint = fmt.Sprintf(format, args...) }
 
-func (j *judgement) deny(code, subject string) *note { return addNote(&j.denials, code, subject) }
+func (j *judgement) deny(code, subject string) *note { return j.addNote(&j.denials, code, subject) }
 
 func (j *judgement) escalate(code, subject string, approvals int) *note {
 	j.approvals = max(j.approvals, approvals)
-	return addNote(&j.escalations, code, subject)
+	return j.addNote(&j.escalations, code, subject)
 }
 
 func (j *judgement) denied() bool { return len(j.denials) > 0 }
 
-func addNote(notes *[]*note, code, subject string) *note {
+func (j *judgement) addNote(notes *[]*note, code, subject string) *note {
 	const maxSubject = 300
 	n := &note{Reason: oplog.Reason(code)}
 	if subject != "" {
 		n.Reason += oplog.Reason(fmt.Sprintf(":%.*s", maxSubject, subject))
 	}
-	if len(*notes) < maxReasons && !slices.ContainsFunc(*notes, func(m *note) bool { return m.Reason == n.Reason }) {
+	if slices.ContainsFunc(*notes, func(m *note) bool { return m.Reason == n.Reason }) {
+		return n
+	}
+	if len(*notes) == maxReasons && j.entry.Format >= 2 {
+		*notes = makeRoom(*notes, code)
+	}
+	if len(*notes) < maxReasons {
 		*notes = append(*notes, n)
 	}
 	return n
+}
+
+// makeRoom drops the last note whose code an earlier one has, unless one has this code
+// already. So twenty critical files do not hide from a reviewer that a test is gone too.
+func makeRoom(notes []*note, code string) []*note {
+	seen := make(map[string]bool)
+	repeated := -1
+	for i, n := range notes {
+		if seen[n.Reason.Code()] {
+			repeated = i
+		}
+		seen[n.Reason.Code()] = true
+	}
+	if seen[code] || repeated < 0 {
+		return notes
+	}
+	return slices.Delete(notes, repeated, repeated+1)
 }
 
 func (j *judgement) ruling() Ruling {
@@ -76,6 +99,9 @@ func (j *judgement) ruling() Ruling {
 	for _, n := range notes[:min(len(notes), maxReasons)] {
 		r.Reasons = append(r.Reasons, n.Reason)
 		r.Notes = append(r.Notes, oplog.Note(*n))
+	}
+	if len(notes) >= maxReasons {
+		r.Notes[maxReasons-1].Message += fmt.Sprintf(" (only %d reasons are listed)", maxReasons)
 	}
 	return r
 }

@@ -97,9 +97,25 @@ func (a *app) addSignature(c *client.Client, consent console.Consent, result cos
 		if result.InEffect {
 			a.Printf("signed %s; it is in effect", result.ID)
 		} else {
-			a.Printf("signed %s; it still waits, since %d people must sign", result.ID, result.Needed)
+			a.Printf("%s has your signature, which counts once; it still waits, since %d people must sign",
+				result.ID, result.Needed)
 		}
 	})
+}
+
+// explainUnknown returns err, unless the id that names no change is that of something which waits for signatures.
+func (a *app) explainUnknown(c *client.Client, id string, err error) error {
+	if !fault.HasCode(err, "unknown_change") {
+		return err
+	}
+	waiting, _ := client.Call(a.Ctx, c, wire.GetAmendments, wire.None{}) // without them, err says enough
+	for _, x := range waiting {
+		if strings.HasPrefix(string(x.ID), id) {
+			return fault.Refusef("%s is no push: it waits for signatures, to %s", x.ID, x.Summary).
+				Hintf("run lonca cosign %s, with --reject to end it", x.ID)
+		}
+	}
+	return err
 }
 
 func (a *app) printAmendment(x wire.Amendment) {

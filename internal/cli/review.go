@@ -22,13 +22,35 @@ func (a *app) pendingCommand() *cobra.Command {
 		Short:   "List the changes that wait for a person",
 		Example: "  lonca pending --json",
 		GroupID: console.GroupPeople, Args: cobra.NoArgs,
-		RunE: console.Showing(a.Console, wire.GetPending, func(changes []wire.Change) {
-			for _, change := range changes {
-				a.printPending(change)
-			}
-			a.Printf("%s waiting", text.Count(len(changes), "change"))
-		}),
+		RunE: func(*cobra.Command, []string) error { return a.pending() },
 	}
+}
+
+func (a *app) pending() error {
+	c, err := a.Caller()
+	if err != nil {
+		return err
+	}
+	changes, err := client.Call(a.Ctx, c, wire.GetPending, wire.None{})
+	if err != nil {
+		return err
+	}
+	var amendments []wire.Amendment
+	if c.IsPerson() {
+		if amendments, err = client.Call(a.Ctx, c, wire.GetAmendments, wire.None{}); err != nil {
+			return err
+		}
+	}
+	return console.Report(a.Console, changes, func() {
+		for _, change := range changes {
+			a.printPending(change)
+		}
+		a.Printf("%s waiting", text.Count(len(changes), "change"))
+		for _, x := range amendments {
+			a.Printf("waiting for signatures, with %d of %d: %s; run lonca cosign %s",
+				len(x.Signers), x.Needed, x.Summary, x.ID)
+		}
+	})
 }
 
 func (a *app) printPending(c wire.Change) {
@@ -152,7 +174,7 @@ func (a *app) decideChanges(ids []string, sign func(*client.Client, []oplog.Chan
 	for _, id := range ids {
 		change, err := client.Call(a.Ctx, c, wire.GetChange, wire.ChangeParams{ID: oplog.ChangeID(id)})
 		if err != nil {
-			return nil, err
+			return nil, a.explainUnknown(c, id, err)
 		}
 		if !slices.Contains(refs, change.ChangeRef) {
 			refs = append(refs, change.ChangeRef)

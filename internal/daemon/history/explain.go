@@ -74,7 +74,7 @@ func grounds(r Record, notes []wire.Note, cedar *rules.Set) []wire.Ground {
 func remedyFor(g wire.Ground) string {
 	switch g.Rule {
 	case "critical_path":
-		return "take the path out of paths.critical with lonca policy set"
+		return `exempt the file with lonca policy edit: add unless { context.path == "FILE" } to the rule critical_path`
 	case "unobserved":
 		return "start agents with lonca run or --harness, or run lonca policy set observation.unobserved=allow"
 	case "editable_hooks", "unobserved_critical":
