@@ -19,7 +19,6 @@ func (j *judgement) approve(op *oplog.Approve) {
 func (s *State) approve(e *oplog.Entry, op *oplog.Approve) {
 	for _, ref := range op.Changes {
 		s.advance(s.Changes[ref.ID], e)
-		s.excuse(s.Changes[ref.ID].Tested)
 	}
 }
 

@@ -19,8 +19,6 @@ type CheckResult struct {
 	Run  oplog.Run
 	// Alone means that the tree held one change besides trunk.
 	Alone bool
-	// Excused marks a run from while its change waited. The reviewer may since have put right what it failed of.
-	Excused bool `json:",omitempty"`
 	// Conditions is the digest of the settings that it ran under.
 	Conditions oplog.Digest `json:",omitzero"`
 }
@@ -70,13 +68,6 @@ func (e CheckResult) passes(tree object.ID, check settings.Check) bool {
 // Current reports whether a result came about under today's settings.
 func (s *State) Current(e CheckResult) bool {
 	return e.Conditions == s.Policy.Settings.Verification.Conditions()
-}
-
-// excuse keeps the runs of a preview from being held against the change that has been approved.
-func (s *State) excuse(preview CheckResult) {
-	for i, e := range s.CheckResults {
-		s.CheckResults[i].Excused = e.Excused || e.Seq == preview.Seq
-	}
 }
 
 // passed is Passed for a landing. In format 1, a run counted under any settings.

@@ -4,6 +4,7 @@ package checks
 import (
 	"context"
 
+	"lonca.dev/lonca/internal/checks/report"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/settings"
@@ -18,6 +19,13 @@ type Job struct {
 	History  History
 	// Preview marks a tree that no one has yet allowed to land. Nothing is fetched from where only it says.
 	Preview bool
+	// Partial marks a job that traces a failure. Of a check that is in Only it need run no other tests.
+	Partial bool
+	Only    map[string][]report.Test
+	// Quarantined, if set, says which tests may fail.
+	Quarantined func(report.Test) bool
+	// Executor, if set, is the only place where it may run.
+	Executor *Executor
 	// Started, if set, is told the name of each check as it begins, and SetupName if an environment must be made.
 	Started func(name string)
 }
@@ -26,6 +34,13 @@ func (j Job) start(name string) {
 	if j.Started != nil {
 		j.Started(name)
 	}
+}
+
+// Executor is a service that runs checks.
+type Executor struct {
+	Name string
+	// Remote says how to reach it. It is empty if that is no longer known.
+	Remote string
 }
 
 // History is the repository that a job's tree is shown in. Without one the tree has no .git.
@@ -47,6 +62,9 @@ type Run struct {
 	oplog.Run
 	// Text may hold whatever the check could read. Mask it before an agent sees it.
 	Text []byte
+	// Tests is what it reported, as unmasked as Text. Narrowed says that it ran the job's Only and few others.
+	Tests    report.Report
+	Narrowed bool
 }
 
 // Result is the attempts in order. It ends at the first check that failed for good.

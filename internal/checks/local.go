@@ -16,10 +16,8 @@ import (
 
 	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/checks/environment"
-	"lonca.dev/lonca/internal/checks/output"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/policy/settings"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -51,6 +49,9 @@ func Caches(dir string) string { return filepath.Join(dir, "cache") }
 
 // Run implements Runner.
 func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
+	if job.Executor != nil {
+		return Result{}, fmt.Errorf("this program cannot reach the executor %s", job.Executor.Name)
+	}
 	if err := r.findSandbox(ctx); err != nil {
 		return Result{}, err
 	}
@@ -61,8 +62,12 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 	defer s.environment.Close()
 	if failure, ok := errors.AsType[*environment.Failure](err); ok && failure.Fault == nil {
 		run := Run{Text: failure.Output, Run: oplog.Run{
-			Name: SetupName, Command: failure.Command, Sandbox: r.backend.Name, Exit: failure.Exit,
-			Millis: time.Since(start).Milliseconds(),
+			Name:    SetupName,
+			Command: failure.Command,
+			Sandbox: r.backend.Name,
+			Exit:    failure.Exit,
+			Partial: job.Partial,
+			Millis:  time.Since(start).Milliseconds(),
 		}}
 		return Result{Runs: []Run{run}, Trust: func() error { return nil }}, r.checkDisk(l)
 	} else if ok {
@@ -74,7 +79,7 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 	if s.environment != nil {
 		result.Environment = s.environment.Name
 	}
-	if result.Runs, err = r.runAll(ctx, job, s); err != nil {
+	if result.Runs, err = perform(ctx, job, s, sandboxed{r.backend, s.spec}); err != nil {
 		return Result{}, err
 	}
 	if !result.Passed() {
@@ -96,39 +101,18 @@ func (r *Local) trust(l *lane, tree object.ID, e *environment.Environment) func(
 	}
 }
 
-// runAll runs the tree's own install scripts, and then the checks until one fails for good.
-func (r *Local) runAll(ctx context.Context, job Job, s stage) (runs []Run, err error) {
-	checks := job.Checks
-	if s.own != "" {
-		checks = slices.Concat([]settings.Check{{Name: SetupName, Run: s.own}}, checks)
-	}
-	for _, check := range checks {
-		job.start(check.Name)
-		for attempt := 0; attempt == 0 || attempt <= job.Settings.Retries && !runs[len(runs)-1].Passed(); attempt++ {
-			run, err := r.runOne(ctx, job, s, check)
-			if err != nil {
-				return nil, err
-			}
-			runs = append(runs, run)
-		}
-		if !runs[len(runs)-1].Passed() {
-			break
-		}
-	}
-	return runs, nil
+// sandboxed is the Shell of this machine.
+type sandboxed struct {
+	backend *sandbox.Backend
+	spec    sandbox.Spec
 }
 
-func (r *Local) runOne(ctx context.Context, job Job, s stage, check settings.Check) (Run, error) {
-	start := time.Now()
-	s.spec.Argv = []string{"/bin/sh", "-c", check.Run}
-	ran, err := output.Run(ctx, r.backend, s.spec, job.Settings.Timeout.Duration)
-	if ran.Exit != 0 {
-		ran.Text = slices.Concat(s.notes, ran.Text)
-	}
-	return Run{Text: ran.Text, Run: oplog.Run{
-		Name: check.Name, Command: check.Run, Sandbox: r.backend.Name, Limits: ran.Limits,
-		Exit: ran.Exit, TimedOut: ran.TimedOut, Millis: time.Since(start).Milliseconds(),
-	}}, err
+func (s sandboxed) Name() string { return s.backend.Name }
+
+func (s sandboxed) Exec(ctx context.Context, c Command) (sandbox.Outcome, error) {
+	s.spec.Argv = []string{"/bin/sh", "-c", c.Script}
+	c.Began()
+	return s.backend.Run(ctx, s.spec, c.Out)
 }
 
 // findSandbox looks for a back end until it has found one.

@@ -93,13 +93,17 @@ func (v Verification) Conditions() oplog.Digest {
 		v.Env, v.Timeout.Milliseconds(), v.MemoryMiB, v.DiskMiB, v.Processes))
 }
 
+// All returns the checks that are turned on, in order.
+func (v Verification) All() []Check {
+	checks := append([]Check{{Name: "build", Run: v.Build}, {Name: "test", Run: v.Test, Rerun: v.Rerun}}, v.Checks...)
+	return slices.DeleteFunc(checks, func(c Check) bool { return c.Run == "" })
+}
+
 // Names returns the names of all the checks that are turned on.
 func (v Verification) Names() []string {
 	var names []string
-	for _, c := range append([]Check{{Name: "build", Run: v.Build}, {Name: "test", Run: v.Test}}, v.Checks...) {
-		if c.Run != "" {
-			names = append(names, c.Name)
-		}
+	for _, c := range v.All() {
+		names = append(names, c.Name)
 	}
 	return names
 }

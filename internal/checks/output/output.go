@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"time"
 
 	"lonca.dev/lonca/sandbox"
@@ -51,19 +53,36 @@ func (o *buffer) bytes() []byte {
 type Ran struct {
 	sandbox.Outcome
 	TimedOut bool
+	Took     time.Duration
 	Text     []byte
 }
 
 // Run runs spec for at most limit. An error is the machine's fault or ctx's.
 func Run(ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, limit time.Duration) (Ran, error) {
+	return Limit(ctx, limit, func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error) {
+		began()
+		return backend.Run(ctx, spec, out)
+	})
+}
+
+// Command runs until ctx ends. It calls began, on its own goroutine, whenever its time starts.
+type Command func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error)
+
+// Limit is Run for a command that runs anywhere.
+func Limit(ctx context.Context, limit time.Duration, command Command) (Ran, error) {
 	errTime := fmt.Errorf("it ran longer than %s (verification.timeout)", limit)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer time.AfterFunc(limit, func() { stop(errTime) }).Stop()
+	timer := time.AfterFunc(math.MaxInt64, func() { stop(errTime) })
+	defer timer.Stop()
 
 	out := &buffer{stop: stop}
-	outcome, err := backend.Run(ctx, spec, out)
-	ran := Ran{Outcome: outcome, Text: out.bytes()}
+	start := time.Now()
+	outcome, err := command(ctx, out, func() {
+		start = time.Now()
+		timer.Reset(limit)
+	})
+	ran := Ran{Outcome: outcome, Took: time.Since(start), Text: out.bytes()}
 	if errors.Is(err, errTime) || errors.Is(err, errOutput) {
 		const killed = 137
 		ran.Exit = killed

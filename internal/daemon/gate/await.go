@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,19 +10,22 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/rescue"
 	"lonca.dev/lonca/internal/base/text"
-	"lonca.dev/lonca/internal/checks"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
 )
 
-const resolveHint = "run git pull, resolve the conflict, commit, and push again"
+// errTrunkFails ends the wait for a change that cannot land until trunk is mended.
+var errTrunkFails = errors.New("trunk fails this too")
 
 // await returns the outcome of a logged change: once it has one if wait is set, and otherwise as it stands.
 // It goes before what the message holds already.
 func (g *Gate) await(ctx context.Context, p Push, pushed wire.Pushed, wait bool) (wire.Pushed, error) {
 	change, frozen, err := g.settled(ctx, pushed.Change, wait && !p.DryRun, p.Progress)
+	if errors.Is(err, errTrunkFails) {
+		err = heldUp(g.DescribeChange(p.Caller, &change))
+	}
 	if err != nil {
 		return wire.Pushed{}, err
 	}
@@ -45,7 +49,11 @@ func (g *Gate) AwaitChange(
 	if err != nil || found.Status != oplog.Queued {
 		return found, err
 	}
-	if _, _, err := g.settled(ctx, found.ID, true, progress); err != nil {
+	change, _, err := g.settled(ctx, found.ID, true, progress)
+	if errors.Is(err, errTrunkFails) {
+		err = heldUp(g.DescribeChange(c, &change))
+	}
+	if err != nil {
 		return wire.Change{}, err
 	}
 	return g.Change(c, found.ID)
@@ -57,6 +65,9 @@ func (g *Gate) settled(
 ) (change policy.Change, frozen bool, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	if wait {
+		g.Queue.Recheck(id)
+	}
 	reported := make(chan struct{})
 	go func() {
 		defer close(reported)
@@ -112,6 +123,9 @@ func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report fun
 					strings.TrimSpace(fault.From(p.Fault).Hint+
 						"\nit lands by itself once that is put right; push again to wait for it"))
 		}
+		if len(p.TrunkFails) > 0 && !p.Rechecking && p.Check == "" {
+			return errTrunkFails
+		}
 		line := fmt.Sprintf("change %s is queued", id)
 		if p.Check != "" {
 			line = fmt.Sprintf("change %s: running %s", id, p.Check)
@@ -119,62 +133,13 @@ func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report fun
 		if p.Batch > 1 {
 			line += " with " + text.Count(p.Batch-1, "other change")
 		}
+		if p.Queued > 1 {
+			line += fmt.Sprintf("; it is number %d of %d", p.Place, p.Queued)
+		}
 		if line != last || time.Since(said) > remind {
-			report(line)
+			report(line + outlook(p))
 			last = line
 			said = time.Now()
 		}
 	}
-}
-
-// Outcome says where a change stands, for its author: as a message if it has
-// landed or still may, and otherwise as an error.
-func Outcome(c wire.Change) (string, error) {
-	refuse := func(format string, args ...any) *fault.Error {
-		return fault.Refusef("change %s %s", c.ID, fmt.Sprintf(format, args...)).WithCode(string(c.Status))
-	}
-	switch c.Status {
-	case oplog.Landed:
-		tested := "no checks are configured for it"
-		if c.Tested != nil {
-			tested = "its checks passed"
-		}
-		if c.Remade {
-			tested = "the forge merged its pull request"
-		}
-		return fmt.Sprintf("change %s landed as %s; %s", c.ID, c.Landed.Short(), tested), nil
-	case oplog.Queued:
-		if c.Request != nil {
-			return wordRequest(c), nil
-		}
-		return fmt.Sprintf("change %s is queued and has not landed yet; follow it with lonca status", c.ID), nil
-	case oplog.Waiting:
-		return fmt.Sprintf("change %s has NOT landed: it is waiting for a person's approval%s\n"+
-			"a person runs: lonca approve %s",
-			c.ID, listNotes(c.Notes), c.ID), nil
-	case oplog.Conflicted:
-		return "", refuse("conflicts: %s", text.Line(c.Detail)).Hintf(resolveHint)
-	case oplog.Failed:
-		if c.Tested == nil || c.Tested.Passed() {
-			return "", refuse("failed: %s", c.Detail).Hintf("run git pull, put right what is left, and push again")
-		}
-		return "", refuse("failed %s once merged onto trunk (exit %d):\n%s",
-			c.Tested.Name, c.Tested.Exit, checks.Excerpt(c.Detail)).
-			Hintf("run git pull and then: %s\nfix what fails, commit, and push again; "+
-				"lonca change %s has the whole output", text.Line(c.Tested.Command), c.ID)
-	case oplog.Rejected:
-		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
-	case oplog.Replaced:
-		return "", refuse("was replaced by a later push of its session").Hintf("follow that one with lonca status")
-	default:
-		return "", refuse("was %s%s", c.Status, listNotes(c.Notes)).Hintf("see where you stand with lonca status")
-	}
-}
-
-func listNotes(notes []wire.Note) string {
-	var list strings.Builder
-	for _, n := range notes {
-		list.WriteString("\n- " + n.Message)
-	}
-	return list.String()
 }

@@ -74,6 +74,9 @@ func (g *Gate) DescribeChange(c Caller, change *policy.Change) wire.Change {
 		d.Testing = progress.Check
 		d.TestingSince = progress.Since
 		d.Batch = progress.Batch
+		d.Place = progress.Place
+		d.Expected = progress.Expected
+		d.TrunkFails = progress.TrunkFails
 		d.First = change.First
 		if progress.Fault != nil {
 			d.Stalled = progress.Fault.Error()

@@ -83,6 +83,12 @@ func (svc *Service) needs(since, head oplog.Seq) ([]need, error) {
 			Message: fmt.Sprintf("%s, which changes the policy or the people, waits for signatures", id),
 		})
 	}
+	if len(status.TrunkFails) > 0 {
+		needs = append(needs, need{
+			Kind: "trunk", ID: status.Trunk.String(), Details: status.TrunkFails,
+			Message: "trunk itself fails its checks, so changes stay queued until one mends it",
+		})
+	}
 	for _, m := range status.Mirrors {
 		if !m.Failing.IsZero() && svc.gate.Clock().Sub(m.Failing) > remotePatience {
 			needs = append(needs, need{

@@ -48,6 +48,7 @@ func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
 		status.NewDefaults = svc.newDefaults(current)
 		status.Tests = svc.nameTests(tests)
 	}
+	status.TrunkFails = svc.gate.Queue.TrunkFails()
 	svc.fillIn(c, q)
 	status.Changes = svc.gate.DescribeChanges(c, changes)
 	return status, err

@@ -13,60 +13,11 @@ import (
 	"lonca.dev/lonca/policy/settings"
 )
 
-// view is what one step knows of the state.
-type view struct {
-	trunk    object.ID
-	settings *settings.Settings
-	queued   []Change
-	// untested are the waiting changes that no check has run on, and that some would.
-	untested []Change
-	// uncleared is a queued change that must be decided again.
-	uncleared oplog.ChangeID
-}
-
-// Change is a copy of a change, for use outside the sequencer.
-type Change struct {
-	policy.Change
-	Rule oplog.MergeRule
-}
-
-// Copy takes c out of the state.
-func Copy(s *policy.State, c *policy.Change) Change { return Change{*c, s.MergeRule(c)} }
-
-func (q *Queue) takeView() (view, error) {
-	var v view
-	read := func(s *policy.State) {
-		v = view{trunk: s.Trunk, settings: s.Policy.Settings}
-		q.forgetSetbacks(func(id oplog.ChangeID) bool { return stillOpen(s, id) != nil })
-		if s.Incidents.Frozen {
-			return
-		}
-		for _, c := range q.inTurn(s.OpenChanges(oplog.Queued)) {
-			if len(v.queued) == v.settings.Queue.Batch {
-				break
-			}
-			if !s.Cleared(c) {
-				v.uncleared = c.ID
-			} else if !q.setAside(c.ID) {
-				v.queued = append(v.queued, Copy(s, c))
-			}
-		}
-		for _, c := range q.inTurn(s.OpenChanges(oplog.Waiting)) {
-			if needsPreview(s, c) {
-				v.untested = append(v.untested, Copy(s, c))
-			}
-		}
-	}
-	// The view waits for the disk, because a change's objects are readable only from then on.
-	err := q.ledger.View(read)
-	return v, err
-}
-
 // candidate is one change merged onto one tree.
 type candidate struct {
-	change Change
-	tree   object.ID
-	record oplog.Merge
+	change     Change
+	onto, tree object.ID
+	record     oplog.Merge
 	// objects are those of the push and of the merge.
 	objects []object.Object
 	// flaw is why the change cannot land there, if it cannot.
@@ -101,11 +52,7 @@ func (q *Queue) buildChain(v view) chain {
 					return err
 				}
 			}
-			// What a change may share shrinks when a person's change to the same symbols is queued.
-			link = known[mergeKey{change.ID, tree}]
-			if link == nil || !link.change.Rule.Equal(change.Rule) {
-				link, err = q.mergeStored(c.objects, change, tree)
-			}
+			link, err = q.mergeOnce(known, c.objects, change, tree)
 			return err
 		})
 		if !merged {
@@ -122,6 +69,39 @@ func (q *Queue) buildChain(v view) chain {
 		}
 	}
 	return c
+}
+
+// mergeAll merges the changes onto trunk in turn, and stops at one that cannot be.
+func (q *Queue) mergeAll(v view, changes []Change) (chain, error) {
+	c := chain{objects: object.NewOverlay(q.ledger.Store)}
+	tree, err := object.TreeOf(c.objects, v.trunk)
+	if err != nil {
+		return c, err
+	}
+	for _, change := range changes {
+		link, err := q.mergeOnce(q.merged, c.objects, change, tree)
+		if err != nil {
+			return c, err
+		}
+		if link.flaw != nil {
+			return chain{broken: link}, nil
+		}
+		c.objects.Add(link.objects...)
+		c.links = append(c.links, link)
+		tree = link.tree
+	}
+	return c, nil
+}
+
+// mergeOnce is mergeStored, unless the merge is known.
+func (q *Queue) mergeOnce(
+	known map[mergeKey]*candidate, under object.Reader, change Change, onto object.ID,
+) (*candidate, error) {
+	// What a change may share shrinks when a person's change to the same symbols is queued.
+	if link := known[mergeKey{change.ID, onto}]; link != nil && link.change.Rule.Equal(change.Rule) {
+		return link, nil
+	}
+	return q.mergeStored(under, change, onto)
 }
 
 // mergeStored merges a logged change onto a tree. Under holds what has landed, and what would land before it.
@@ -143,7 +123,7 @@ func (q *Queue) mergeStored(under object.Reader, change Change, onto object.ID) 
 
 // merge writes to objects, which holds the push. Its error is the machine's fault.
 func (q *Queue) merge(objects *object.Overlay, change Change, onto object.ID) (*candidate, error) {
-	c := &candidate{change: change, record: oplog.Merge{MergeRule: change.Rule}}
+	c := &candidate{change: change, onto: onto, record: oplog.Merge{MergeRule: change.Rule}}
 	trees, err := proposal.TreesOf(objects, change.Facts.Base, change.Commit, onto)
 	trees.Files = change.Facts.Files
 	if err == nil {
@@ -161,39 +141,59 @@ func (q *Queue) merge(objects *object.Overlay, change Change, onto object.ID) (*
 	return c, err
 }
 
-// knownResults returns the length of the longest part of c that is known to pass, and
-// of the shortest that is known to fail. Zero means that there is none.
-func (q *Queue) knownResults(c chain) (passed, failed int) {
-	if len(c.links) == 0 {
-		return 0, 0
-	}
-	q.ledger.Peek(func(s *policy.State) {
-		var newest oplog.Seq
-		for n := 1; n <= len(c.links); n++ {
-			// A failure from before a change was pushed is not held against it, so pushing again retries.
-			newest = max(newest, c.links[n-1].change.Seq)
-			if len(outstanding(s, c.links[:n])) == 0 {
-				passed = n
-			} else if failed == 0 && knownToFail(s, c.links[n-1].tree, newest) {
-				failed = n
-			}
+// passedPart returns the length of the longest start of c that can land with no run. While a failure
+// is being looked into that is only what needs no checks, since the planner may doubt a pass.
+func (q *Queue) passedPart(c chain) int {
+	calm := q.planner.Calm()
+	for n := len(c.links); n > 0; n-- {
+		if calm && q.hasPassed(c.links[:n]) || !calm && len(q.checksFor(changesOf(c.links[:n]))) == 0 {
+			return n
 		}
-	})
-	return passed, failed
-}
-
-func knownToFail(s *policy.State, tree object.ID, since oplog.Seq) bool {
-	run, failed := s.Failure(tree, since)
-	return failed && s.Current(run) && !run.Excused
-}
-
-// outstanding returns the checks that the last link's tree has yet to pass.
-func outstanding(s *policy.State, links []*candidate) []settings.Check {
-	changes := make([]*policy.Change, len(links))
-	for i, link := range links {
-		changes[i] = &link.change.Change
 	}
-	return slices.DeleteFunc(s.ChecksFor(changes...), func(check settings.Check) bool {
-		return s.Passed(links[len(links)-1].tree, check)
+	return 0
+}
+
+// hasPassed reports whether the last link's tree has passed all that the links need.
+func (q *Queue) hasPassed(links []*candidate) (passed bool) {
+	needed := q.checksFor(changesOf(links))
+	q.ledger.Peek(func(s *policy.State) {
+		passed = !slices.ContainsFunc(needed, func(check settings.Check) bool {
+			return !s.Passed(links[len(links)-1].tree, check)
+		})
 	})
+	return passed
+}
+
+func (q *Queue) checksFor(changes []Change) []settings.Check {
+	var files []string
+	for _, c := range changes {
+		for _, file := range c.Facts.Files {
+			files = append(files, file.Path.Raw())
+		}
+	}
+	return q.terms.settings.Verification.For(files)
+}
+
+func changesOf(links []*candidate) []Change {
+	changes := make([]Change, len(links))
+	for i, link := range links {
+		changes[i] = link.change
+	}
+	return changes
+}
+
+func idsOf(links []*candidate) []oplog.ChangeID {
+	var ids []oplog.ChangeID
+	for _, link := range links {
+		ids = append(ids, link.change.ID)
+	}
+	return ids
+}
+
+func namesOf(checks []settings.Check) []string {
+	var names []string
+	for _, check := range checks {
+		names = append(names, check.Name)
+	}
+	return names
 }

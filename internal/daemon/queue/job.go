@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,35 +10,27 @@ import (
 
 	"lonca.dev/lonca/internal/base/rescue"
 	"lonca.dev/lonca/internal/checks"
-	"lonca.dev/lonca/internal/daemon/ledger"
-	"lonca.dev/lonca/internal/daemon/secrets"
+	"lonca.dev/lonca/internal/checks/report"
+	"lonca.dev/lonca/internal/daemon/queue/plan"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy"
 	"lonca.dev/lonca/policy/settings"
 )
 
-// role is why a tree is being tested.
-type role uint8
-
-const (
-	// landing jobs test a part of the chain, and take up a lane.
-	landing role = iota
-	// preview jobs test a waiting change.
-	preview
-	// aside jobs test an overdue change, which the chain goes on without.
-	aside
-)
-
 // job is checks running on one tree.
 type job struct {
-	role     role
-	first    *candidate
-	changes  []oplog.ChangeID
-	trunk    object.ID
-	tree     object.ID
-	settings *settings.Settings
-	// waited is whether it began as a preview.
+	// run is what the planner asked for. Without one the job is a preview, which tests a waiting change.
+	run *plan.Run
+	// An overdue job is stopped if it holds several changes. One change is set aside, and the queue goes on without it.
+	overdue, aside bool
+	// links are merged onto trunk to make the tree, and changes are their IDs. With none, trunk itself is tested.
+	links   []*candidate
+	changes []oplog.ChangeID
+	work    checks.Job
+	terms   terms
+	// queued is how many changes were ready when it started. Waited is whether it began as a preview.
+	queued  int
 	waited  bool
 	started time.Time
 	check   atomic.Pointer[string]
@@ -54,48 +47,63 @@ func (j *job) stop() {
 	j.cancel()
 }
 
-// outdated reports whether, since j began, the settings have changed or a change that it failed has been approved.
-func (j *job) outdated(s *policy.State) bool {
-	first := s.Changes[j.changes[0]]
-	return j.settings.Verification.Conditions() != s.Policy.Settings.Verification.Conditions() ||
-		!j.result.Passed() && j.waited && first != nil && first.Status == oplog.Queued
+// whole reports whether j's changes can land by it.
+func (j *job) whole() bool { return j.run != nil && len(j.run.Only) == 0 }
+
+// behalf returns the change that a fault of j's sets back. The others go on without that.
+func (j *job) behalf() oplog.ChangeID {
+	if j.run != nil {
+		return j.run.For
+	}
+	return j.changes[0]
 }
 
-// needsPreview reports whether a waiting change has checks, and no result of them under today's settings.
-func needsPreview(s *policy.State, c *policy.Change) bool {
-	wanted := s.ChecksFor(c)
-	ran := func(check settings.Check) bool {
-		return check.Run == c.Tested.Run.Command || c.Tested.Run.Name == checks.SetupName
+// newJob returns a job on the last tree of c, or on trunk's if c is empty. It has no checks yet.
+func (q *Queue) newJob(v view, c chain) (j *job, err error) {
+	j = &job{links: c.links, changes: idsOf(c.links), terms: v.terms}
+	j.work = checks.Job{
+		Objects: c.objects, Settings: v.settings.Verification,
+		History:     checks.History{Dir: q.ledger.Store.Dir(), Branch: v.branch, Trunk: v.trunk},
+		Started:     func(name string) { j.check.Store(&name) },
+		Quarantined: func(t report.Test) bool { return slices.Contains(v.quarantined, q.testID(t.String())) },
 	}
-	return len(wanted) > 0 && (!s.Current(c.Tested) || !slices.ContainsFunc(wanted, ran))
+	if v.executor != "" {
+		j.work.Executor = &checks.Executor{Name: v.executor, Remote: q.ledger.Text(v.remote)}
+	}
+	if len(c.links) > 0 {
+		j.work.Tree = c.links[len(c.links)-1].tree
+		return j, nil
+	}
+	j.work.Tree, err = object.TreeOf(c.objects, v.trunk)
+	return j, err
 }
 
-func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects object.Reader, r role) {
-	j := &job{
-		role:     r,
-		first:    links[0],
-		trunk:    v.trunk,
-		tree:     links[len(links)-1].tree,
-		settings: v.settings,
-		started:  time.Now(),
-	}
-	for _, link := range links {
-		j.changes = append(j.changes, link.change.ID)
-	}
-	work := checks.Job{
-		Objects: objects, Tree: j.tree, Settings: v.settings.Verification,
-		History: checks.History{Dir: q.ledger.Store.Dir(), Trunk: v.trunk}, Preview: r == preview,
-		Started: func(name string) { j.check.Store(&name) },
-	}
-	q.ledger.Peek(func(s *policy.State) {
-		work.History.Branch = s.Branch
-		j.waited = j.first.change.Status == oplog.Waiting
-		// A preview must leave its change a result, even if another change's run has passed on the same tree.
-		work.Checks = outstanding(s, links)
-		if len(work.Checks) == 0 {
-			work.Checks = s.ChecksFor(&j.first.change.Change)
+// narrow makes j run little more than some tests.
+func (q *Queue) narrow(j *job, tests []plan.Test) {
+	j.work.Checks = nil
+	j.work.Partial = true
+	j.work.Only = make(map[string][]report.Test)
+	var earlier []settings.Check
+	for _, check := range j.work.Settings.All() {
+		asked := slices.DeleteFunc(slices.Clone(tests), func(t plan.Test) bool { return t.Check != check.Name })
+		if len(asked) == 0 {
+			if check.Name != "test" && !report.Knows(check.Run) {
+				earlier = append(earlier, check) // it may build what the tests need
+			}
+			continue
 		}
-	})
+		j.work.Checks = slices.Concat(j.work.Checks, earlier, []settings.Check{check})
+		earlier = nil
+		if !slices.Contains(asked, plan.Test{Check: check.Name}) {
+			for _, t := range asked {
+				j.work.Only[check.Name] = append(j.work.Only[check.Name], q.seen.tests[t])
+			}
+		}
+	}
+}
+
+func (q *Queue) start(ctx context.Context, j *job) {
+	j.started = time.Now()
 	ctx, j.cancel = context.WithCancel(ctx)
 	q.mu.Lock()
 	q.jobs = append(q.jobs, j)
@@ -103,10 +111,7 @@ func (q *Queue) start(ctx context.Context, v view, links []*candidate, objects o
 	go func() {
 		defer j.cancel()
 		j.err = rescue.Do(q.log, func() (err error) {
-			j.result, err = q.runner.Run(ctx, work)
-			for i, run := range j.result.Runs {
-				j.result.Runs[i].Text = secrets.MaskOutput(run.Text, v.settings.Secrets.Patterns...)
-			}
+			j.result, err = q.runner.Run(ctx, j.work)
 			return err
 		})
 		q.done <- j
@@ -128,52 +133,74 @@ func (q *Queue) drain() {
 	}
 }
 
-// finish logs the evidence of a job. A fault sets its last change back, and the others go on without that.
+// finish logs the evidence of a job, and tells the planner.
 func (q *Queue) finish(j *job) {
 	q.remove(j)
-	q.attempt(j.changes[len(j.changes)-1], func() error {
+	var outcome *plan.Outcome
+	q.attempt(j.behalf(), func() error {
 		switch err := j.err; {
+		case j.cancelled && j.overdue:
+			outcome = &givenUp
 		case errors.Is(err, context.Canceled):
-			return nil
-		case errors.Is(err, object.ErrTooLarge) && len(j.changes) > 1:
-			q.pace.suspect(j.tree)
-			return nil
-		case errors.Is(err, object.ErrTooLarge):
-			return q.fail(&candidate{change: j.first.change, flaw: err}, j.trunk)
-		case err != nil || len(j.result.Runs) == 0:
+		case errors.Is(err, object.ErrTooLarge) && len(j.links) > 1:
+			outcome = &givenUp
+		case errors.Is(err, object.ErrTooLarge) && len(j.links) == 1:
+			return q.fail(&candidate{change: j.links[0].change, flaw: err}, j.work.History.Trunk)
+		case err != nil:
 			return err
-		}
-		return q.record(j)
-	})
-}
-
-func (q *Queue) record(j *job) error {
-	op := &oplog.Check{Tree: j.tree, Changes: j.changes}
-	request := ledger.Request{Op: op, Followed: j.role == landing}
-	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-		if j.outdated(s) {
-			return errStale
+		default:
+			if err := q.record(j); err != nil || j.run == nil {
+				return err
+			}
+			outcome = new(q.judge(j))
 		}
 		return nil
+	})
+	if outcome == nil || j.terms != q.terms {
+		q.planner.Abandon(j.run)
+		return
 	}
-	for _, run := range j.result.Runs {
-		output := oplog.NewPayload(run.Text)
-		run.Output = output.Digest()
-		op.Runs = append(op.Runs, run.Run)
-		request.Payloads = append(request.Payloads, output)
+	q.planner.Finish(j.run, *outcome)
+	q.seen.trees[j.run] = j.work.Tree
+}
+
+// needsPreview reports whether a waiting change has checks, and no result of them under today's settings.
+func needsPreview(s *policy.State, c *policy.Change) bool {
+	wanted := s.ChecksFor(c)
+	ran := func(check settings.Check) bool {
+		return check.Run == c.Tested.Run.Command || c.Tested.Run.Name == checks.SetupName
 	}
-	if err := q.submit(request); err != nil {
-		return err
+	return len(wanted) > 0 && (!s.Current(c.Tested) || !slices.ContainsFunc(wanted, ran))
+}
+
+// preview tests one waiting change at a time, so that its reviewer sees the
+// result. It reports whether it found one that it could not test.
+func (q *Queue) preview(ctx context.Context, v view) bool {
+	if i := slices.IndexFunc(q.jobs, func(j *job) bool { return j.run == nil }); i >= 0 {
+		q.ledger.Peek(func(s *policy.State) {
+			if stillOpen(s, q.jobs[i].changes[0]) != nil {
+				q.jobs[i].stop()
+			}
+		})
+		return false
 	}
-	q.forgetSetbacks(func(id oplog.ChangeID) bool { return slices.Contains(j.changes, id) })
-	switch passed := j.result.Passed(); {
-	case j.role == aside && !passed:
-		return q.eject(j.changes[0], j.tree)
-	case j.role == aside:
-		q.pace.patient = map[oplog.ChangeID]bool{j.changes[0]: true}
-	case passed:
-		q.pace.usual = time.Since(j.started)
-	}
-	q.trust[j.tree] = j.result.Trust
-	return nil
+	return len(v.untested) > 0 && !q.attempt(v.untested[0].ID, func() error {
+		c, err := q.mergeAll(v, v.untested[:1])
+		if err != nil {
+			return err
+		}
+		if c.broken != nil {
+			return cmp.Or(q.fail(c.broken, v.trunk), errStale)
+		}
+		j, err := q.newJob(v, c)
+		if err != nil {
+			return err
+		}
+		j.waited = true
+		j.work.Preview = true
+		// It must leave its change a result, even if another change's run has passed on the same tree.
+		j.work.Checks = q.checksFor(v.untested[:1])
+		q.start(ctx, j)
+		return nil
+	})
 }

@@ -1,10 +1,14 @@
 package queue
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/queue/plan"
+	"lonca.dev/lonca/internal/daemon/secrets"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
@@ -36,6 +40,7 @@ func (q *Queue) review(id oplog.ChangeID) error {
 
 func (q *Queue) land(v view, links []*candidate) error {
 	var request ledger.Request
+	var landed object.ID
 	pushed := make([]object.Commit, len(links))
 	for i, link := range links {
 		var err error
@@ -69,11 +74,14 @@ func (q *Queue) land(v view, links []*candidate) error {
 			r.Keeps = append(r.Keeps, credit.Keeps()...)
 		}
 		r.Op = op
+		landed = trunk
 		return nil
 	}
 	if err := q.submit(request); err != nil {
 		return err
 	}
+	q.planner.Landed(idsOf(links)...)
+	q.trunk = landed
 	for _, link := range links {
 		q.ledger.Store.Vault.Forget(link.change.Content) // it is in the Git directory now
 	}
@@ -108,12 +116,24 @@ func (q *Queue) fail(c *candidate, trunk object.ID) error {
 	})
 }
 
-// eject ends a change that failed a check with no other change beside it.
-func (q *Queue) eject(id oplog.ChangeID, tree object.ID) error {
-	op := &oplog.Fail{Change: id, Cause: oplog.CauseCheck, Tree: tree}
-	return q.submit(ledger.Request{Op: op, Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-		return stillOpen(s, id)
-	}})
+// eject ends a change that the planner blames.
+func (q *Queue) eject(e *plan.Ejection) error {
+	op := &oplog.Fail{Change: e.Change, Cause: oplog.CauseCheck, Tree: q.seen.trees[e.Run]}
+	request := ledger.Request{Op: op, Prepare: func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+		if _, failed := s.Failure(op.Tree, 0); !failed && !e.Flaky {
+			return errStale // the state has forgotten the run
+		}
+		return stillOpen(s, e.Change)
+	}}
+	if e.Flaky {
+		name := secrets.MaskOutput([]byte(cmp.Or(e.Test.Name, "a test in "+e.Test.Check)),
+			q.terms.settings.Secrets.Patterns...)
+		op.Cause = oplog.CauseFlaky
+		op.Detail, request.Payloads = oplog.TextPayload(fmt.Sprintf(
+			"it adds or edits %s, which failed and then passed on the same tree, and so is flaky",
+			text.Line(string(name))))
+	}
+	return q.submit(request)
 }
 
 func stillOpen(s *policy.State, id oplog.ChangeID) error {

@@ -66,7 +66,7 @@ func (r *runner) Run(ctx context.Context, job checks.Job) (checks.Result, error)
 		return checks.Result{}, errors.New("no space left on device")
 	}
 	r.tested = append(r.tested, job.Tree)
-	run := oplog.Run{Name: job.Checks[0].Name, Command: job.Checks[0].Run, Sandbox: "test"}
+	run := oplog.Run{Name: job.Checks[0].Name, Command: job.Checks[0].Run, Sandbox: "test", Partial: job.Partial}
 	if says("bad") {
 		run.Exit = 1
 	}
@@ -121,7 +121,7 @@ func TestBisectionEjectsOnlyTheCulprits(t *testing.T) {
 				}
 				g.Audit()
 				g.Check(g.Stop())
-				if most := 2 + 6*len(bad); lanes == "1" && len(r.tested) > most {
+				if most := 2 + 8*len(bad); lanes == "1" && len(r.tested) > most {
 					t.Errorf("%d runs, want at most %d", len(r.tested), most)
 				}
 				checkRuns(g, r)
@@ -130,12 +130,12 @@ func TestBisectionEjectsOnlyTheCulprits(t *testing.T) {
 	}
 }
 
-// checkRuns holds that no tree was tested twice, and that only good ones warmed the cache.
+// checkRuns holds that no tree that had passed was tested again, and that only good ones warmed the cache.
 func checkRuns(g *gatetest.Gate, r *runner) {
 	g.Check(g.Reopen())
 	var logged []object.ID
 	for _, e := range g.Entries() {
-		if check, ok := e.Op.(*oplog.Check); ok {
+		if check, ok := e.Op.(*oplog.Check); ok && check.Runs[0].Passed() && !check.Runs[0].Partial {
 			if slices.Contains(logged, check.Tree) {
 				g.Errorf("tree %s was tested twice", check.Tree)
 			}
@@ -204,7 +204,7 @@ func TestAWaitingChangeIsTestedOnceForItsReviewer(t *testing.T) {
 
 func TestAFailedChangeIsTestedAgainWhenPushedAgain(t *testing.T) {
 	r := &runner{}
-	g := newGate(t, r)
+	g := newGate(t, r, "verification.flaky", "fail")
 	close(r.hold)
 	agent := g.Agents(1)[0]
 	agent.Commit(map[string]string{"file": "bad"})
@@ -214,7 +214,7 @@ func TestAFailedChangeIsTestedAgainWhenPushedAgain(t *testing.T) {
 		}
 	}
 	g.Check(g.Stop())
-	if len(r.tested) != 2 {
+	if len(r.tested) != 4 { // each time the change, and then trunk
 		t.Errorf("%d runs", len(r.tested))
 	}
 }

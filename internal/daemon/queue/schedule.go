@@ -1,127 +1,112 @@
 package queue
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
-	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/daemon/queue/plan"
 	"lonca.dev/lonca/internal/oplog"
-	"lonca.dev/lonca/policy"
 )
 
-// pace is what the queue has learnt about how long runs take.
-type pace struct {
-	// usual is the length of the last run that passed.
-	usual time.Duration
-	// gathering is when the queue last went from idle to testing.
-	gathering time.Time
-	// slow are trees whose runs were given up. They are bisected like failed ones, and blamed for nothing.
-	slow map[object.ID]bool
-	// patient are changes that were slow and passed. They are waited for.
-	patient map[oplog.ChangeID]bool
-}
-
-func (p *pace) suspect(tree object.ID) {
-	if p.slow == nil {
-		p.slow = make(map[object.ID]bool)
+// follow brings the planner up to what has happened without it.
+func (q *Queue) follow(v view) {
+	if v.terms != q.terms { // no earlier run says anything now
+		for _, j := range q.jobs {
+			j.stop()
+		}
+		q.planner = plan.Planner{}
+		q.terms = v.terms
 	}
-	p.slow[tree] = true
+	if v.trunk != q.trunk {
+		q.planner.Landed(oplog.ChangeID(v.trunk.String()))
+		q.trunk = v.trunk
+	}
+	if q.planner.Calm() && len(q.jobs) == 0 && len(v.order) == 0 {
+		q.seen = newSightings()
+		q.pace.gathering = time.Time{}
+		clear(q.dependent)
+	}
 }
 
-// schedule starts and stops runs to suit the chain, of which the first failed links are known to fail.
-// It reports whether the chain must be built again.
-func (q *Queue) schedule(ctx context.Context, v view, c chain, failed int) bool {
-	if q.bypassOverdue(v, c) {
+// schedule does what the planner says. It reports whether there may be more to do.
+func (q *Queue) schedule(ctx context.Context, v view, c chain) bool {
+	if q.hurry(v, c) {
 		return true
 	}
-	if i := slices.IndexFunc(c.links, func(l *candidate) bool { return q.pace.slow[l.tree] }); i >= 0 &&
-		(failed == 0 || i+1 < failed) {
-		failed = i + 1
-	}
-	// Only parts shorter than one that fails can tell anything new. A single slow change is simply run.
-	useful := len(c.links)
-	if failed > 0 {
-		useful = max(failed-1, 1)
-	}
-	running, busy := q.stopUseless(v, c.links[:useful], failed == 0)
-	if len(c.links) == 0 {
-		q.pace = pace{usual: q.pace.usual, patient: q.pace.patient}
-	}
-	lanes := cmp.Or(v.settings.Queue.Lanes, min(max(runtime.NumCPU()/2, 1), 4))
-	for free := lanes - busy; free > 0 && useful > 0; free-- {
-		n := useful
-		if failed > 1 {
-			n = splitWidest(append(running, 0, failed))
-		}
-		if n == 0 || slices.Contains(running, n) {
-			break
-		}
-		running = append(running, n)
-		if q.pace.gathering.IsZero() {
-			q.pace.gathering = time.Now()
-		}
-		q.start(ctx, v, c.links[:n], c.objects, landing)
-	}
-	return q.startPreview(ctx, v)
-}
-
-// stopUseless cancels the runs that can no longer land. It returns the lengths
-// of the parts that are still being tested, and how many lanes are in use.
-func (q *Queue) stopUseless(v view, links []*candidate, whole bool) (running []int, busy int) {
-	// Changes pushed together arrive over a moment. Starting again then costs less than a second run.
-	const shortest, longest = 500 * time.Millisecond, 2 * time.Second
-	gathering := whole && time.Since(q.pace.gathering) < min(max(q.pace.usual/5, shortest), longest)
+	q.recheckTrunk()
+	// A job of an earlier planner's holds its lane until it has stopped.
+	lanes := v.lanes
 	for _, j := range q.jobs {
-		n := 1 + slices.IndexFunc(links, func(l *candidate) bool { return l.tree == j.tree })
-		switch {
-		case j.role == preview && n > 0 && !j.cancelled:
-			j.role = landing
-		case j.role != landing:
-			q.ledger.Peek(func(s *policy.State) {
-				if stillOpen(s, j.changes[0]) != nil {
-					j.stop()
-				}
-			})
-			continue
-		case n == 0 || j.settings != v.settings || gathering && n < len(links):
+		if j.run != nil && j.terms != v.terms {
+			lanes--
+		}
+	}
+	step := q.planner.Next(q.offer(v, c), lanes)
+	switch {
+	case step.Eject != nil:
+		if e := step.Eject; !q.attempt(e.Change, func() error { return q.eject(e) }) {
+			q.planner.Abandon(e.Run)
+		}
+		return true
+	case step.Land != nil:
+		if !q.attempt(step.Land[len(step.Land)-1], func() error { return q.landPassed(v, step.Land) }) {
+			q.planner.Abandon(step.Passed)
+		}
+		return true
+	}
+	for _, j := range q.jobs {
+		if slices.Contains(step.Stop, j.run) {
 			j.stop()
 		}
-		busy++
-		if !j.cancelled {
-			running = append(running, n)
-		}
 	}
-	return running, busy
+	again := false
+	for _, run := range step.Start {
+		if !q.attempt(run.For, func() error { return q.launch(ctx, v, c, run) }) {
+			q.planner.Abandon(run)
+		}
+		again = again || !slices.ContainsFunc(q.jobs, func(j *job) bool { return j.run == run })
+	}
+	q.publish(v, step)
+	return q.preview(ctx, v) || again
 }
 
-// splitWidest returns the middle of the widest gap between points, or 0 if there is no gap.
-func splitWidest(points []int) int {
-	slices.Sort(points)
-	middle, widest := 0, 1
-	for i := 1; i < len(points); i++ {
-		if gap := points[i] - points[i-1]; gap > widest {
-			middle, widest = points[i-1]+gap/2, gap
+// offer returns the queued changes for the planner. Those that are not in the chain cannot be tested now.
+func (q *Queue) offer(v view, c chain) []plan.Change {
+	changes := make([]plan.Change, len(c.links))
+	ids := idsOf(c.links)
+	fresh := v.pick(ids) // a link keeps its change as it was when merged
+	dependent := false
+	for i, link := range slices.Backward(c.links) {
+		changes[i] = plan.Change{ID: link.change.ID, First: fresh[i].First}
+		dependent = dependent || q.dependent[link.change.ID]
+		if dependent && i > 0 {
+			changes[i].After = ids[i-1]
 		}
 	}
-	return middle
+	for _, id := range v.order {
+		if !slices.Contains(ids, id) {
+			changes = append(changes, plan.Change{ID: id, Away: true})
+		}
+	}
+	return changes
 }
 
-// bypassOverdue keeps a slow change from stalling the others. An overdue batch
-// is split, and an overdue single change runs on outside the chain.
-func (q *Queue) bypassOverdue(v view, c chain) (changed bool) {
-	limit := max(v.settings.Queue.Patience.Duration, 4*q.pace.usual)
+// hurry starts young runs again with the changes that have just come, and keeps a slow
+// change from stalling the others. It reports whether the chain must be built again.
+func (q *Queue) hurry(v view, c chain) (changed bool) {
 	for _, j := range q.jobs {
-		patient := slices.ContainsFunc(j.changes, func(id oplog.ChangeID) bool { return q.pace.patient[id] })
 		switch {
-		case j.role != landing || j.cancelled || patient || q.pace.usual == 0 || time.Since(j.started) < limit:
+		case j.whole() && !j.waited && j.queued < len(c.links) && q.pace.isGathering() && q.planner.Calm():
+			j.stop()
+		case !q.pace.isOverdue(j, v.settings.Queue.Patience.Duration):
 		case len(j.changes) > 1:
-			q.pace.suspect(j.tree)
+			j.overdue = true
 			j.stop()
 		case len(c.links) > 1:
-			j.role = aside
+			j.overdue = true
+			j.aside = true
+			q.planner.SetAside(j.run)
 			changed = true
 		}
 	}
@@ -130,28 +115,72 @@ func (q *Queue) bypassOverdue(v view, c chain) (changed bool) {
 
 // setAside reports whether the change id is being tested outside the chain.
 func (q *Queue) setAside(id oplog.ChangeID) bool {
-	return slices.ContainsFunc(q.jobs, func(j *job) bool { return j.role == aside && j.changes[0] == id })
+	return slices.ContainsFunc(q.jobs, func(j *job) bool { return j.aside && j.changes[0] == id })
 }
 
-// startPreview tests one waiting change at a time, so that its reviewer sees the
-// result. It reports whether it found one that it could not test.
-func (q *Queue) startPreview(ctx context.Context, v view) bool {
-	if len(v.untested) == 0 || slices.ContainsFunc(q.jobs, func(j *job) bool { return j.role == preview }) {
-		return false
+// recheckTrunk tries a trunk that fails again when a push has asked for that, and now and then by itself.
+func (q *Queue) recheckTrunk() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case len(q.board.trunkFails) == 0:
+		q.pace.rechecks = 0
+	case q.board.rechecking:
+		q.planner.Recheck()
+	case q.pace.isTimeToRecheck():
+		q.pace.rechecks++
+		q.pace.trunkTested = time.Now()
+		q.planner.Recheck()
 	}
-	return !q.attempt(v.untested[0].ID, func() error {
-		tree, err := object.TreeOf(q.ledger.Store, v.trunk)
-		if err != nil {
-			return err
-		}
-		c, err := q.mergeStored(q.ledger.Store, v.untested[0], tree)
-		switch {
-		case err != nil:
-			return err
-		case c.flaw != nil:
-			return cmp.Or(q.fail(c, v.trunk), errStale)
-		}
-		q.start(ctx, v, []*candidate{c}, object.NewOverlay(q.ledger.Store, c.objects...), preview)
-		return nil
-	})
+}
+
+// launch starts a run, unless its outcome is known already or a preview is making it.
+func (q *Queue) launch(ctx context.Context, v view, whole chain, run *plan.Run) error {
+	c, err := q.mergeAll(v, v.pick(run.Changes))
+	if err != nil {
+		return err
+	}
+	if c.broken != nil {
+		q.dependent[c.broken.change.ID] = true
+		return errStale
+	}
+	j, err := q.newJob(v, c)
+	if err != nil {
+		return err
+	}
+	j.run = run
+	j.queued = len(whole.links)
+	if q.pace.gathering.IsZero() {
+		q.pace.gathering = time.Now()
+	}
+	previews := func(other *job) bool {
+		return other.run == nil && !other.cancelled && other.work.Tree == j.work.Tree &&
+			slices.Equal(other.changes, j.changes)
+	}
+	j.work.Checks = q.checksFor(v.pick(run.Changes))
+	switch i := slices.IndexFunc(q.jobs, previews); {
+	case !j.whole():
+		q.narrow(j, run.Only)
+		q.start(ctx, j)
+	case q.hasPassed(c.links):
+		q.planner.Finish(run, plan.Outcome{Complete: append(namesOf(j.work.Checks), endless)})
+	case i >= 0:
+		q.jobs[i].run = run
+	default:
+		q.start(ctx, j)
+	}
+	return nil
+}
+
+// landPassed lands changes that have passed together.
+func (q *Queue) landPassed(v view, ids []oplog.ChangeID) error {
+	c, err := q.mergeAll(v, v.pick(ids))
+	if err != nil {
+		return err
+	}
+	// Merged in another order than they were tested in, they may make another tree.
+	if c.broken != nil || !q.hasPassed(c.links) {
+		return errStale
+	}
+	return q.land(v, c.links)
 }

@@ -64,7 +64,7 @@ func (w wish) grantedBy(r *Run) bool {
 
 func (p *Planner) start(w wish) *Run {
 	p.events++
-	r := &Run{Changes: w.changes, For: w.behalf, Only: w.only, with: w.changes, began: p.events}
+	r := &Run{Changes: w.changes, For: w.behalf, Only: w.only, Guess: w.guess > 0, with: w.changes, began: p.events}
 	if len(w.changes) > 0 {
 		r.For = w.changes[len(w.changes)-1]
 	}

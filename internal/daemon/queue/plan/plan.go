@@ -39,9 +39,10 @@ type Planner struct {
 
 // Step is what to do now. After Land or Eject, do that and ask again.
 type Step struct {
-	// Land are changes that have passed together. Report their landing with Landed.
-	Land  []ID
-	Eject *Ejection
+	// Land are changes that have passed together, in the run Passed. Report their landing with Landed.
+	Land   []ID
+	Passed *Run
+	Eject  *Ejection
 	// Report the end of each run with Finish or Abandon. One that is stopped holds its lane until then.
 	Start, Stop []*Run
 	// Broken are the tests that trunk itself fails, and Held the changes that fail them too.
@@ -68,7 +69,7 @@ func (p *Planner) Next(changes []Change, lanes int) Step {
 		return Step{Eject: e}
 	}
 	if passed := p.longestPass(k); passed != nil {
-		return Step{Land: passed}
+		return Step{Land: k.inOrder(passed.with), Passed: passed}
 	}
 	step := p.assign(k, k.wishes(p.recheck), lanes)
 	step.Broken, step.Held = k.held()
@@ -150,14 +151,15 @@ func (p *Planner) forget(q queue) {
 	})
 }
 
-// longestPass returns the most changes that may land, or nil.
-func (p *Planner) longestPass(k *knowledge) []ID {
-	var longest []ID
+// longestPass returns the run by which the most changes may land, or nil.
+func (p *Planner) longestPass(k *knowledge) (longest *Run) {
+	most := 0
 	for _, r := range p.ended {
-		if r.whole() && !r.hasFailed() && r.current() && len(r.with) > len(longest) && k.allReady(r.with) &&
+		if r.whole() && !r.hasFailed() && r.current() && len(r.with) > most && k.allReady(r.with) &&
 			!slices.ContainsFunc(r.with, k.unexcused) {
-			longest = r.with
+			longest = r
+			most = len(r.with)
 		}
 	}
-	return k.inOrder(longest)
+	return longest
 }

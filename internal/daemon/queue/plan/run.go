@@ -12,6 +12,8 @@ type Run struct {
 	For     ID
 	// Only, if not empty, are all the tests that it need run. Such a run lands nothing.
 	Only []Test
+	// Guess marks a run that only takes a lane because it is spare.
+	Guess bool
 
 	// with are its changes that have not landed, and missing those that have landed and are not in it.
 	with, missing []ID
@@ -26,6 +28,8 @@ type Outcome struct {
 	Failed []Failure
 	// Complete are the checks that ran to their end, so that what is not in Failed passed.
 	Complete []string
+	// Passed are tests that are known to have, even if their check is not Complete.
+	Passed []Test
 }
 
 // Failure is a test that failed in one run.
@@ -83,7 +87,7 @@ func (r *Run) covers(check string) bool {
 func (r *Run) tries(t Test) bool { return r.covers(t.Check) || slices.Contains(r.Only, t) }
 
 func (r *Run) passed(t Test) bool {
-	return r.tries(t) && slices.Contains(r.outcome.Complete, t.Check) &&
+	return slices.Contains(r.outcome.Passed, t) || r.tries(t) && slices.Contains(r.outcome.Complete, t.Check) &&
 		!slices.ContainsFunc(r.outcome.Failed, func(f Failure) bool {
 			return f.Check == t.Check && (t.Name == "" || f.Name == t.Name)
 		})

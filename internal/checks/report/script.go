@@ -1,0 +1,39 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
+)
+
+// fileMark ends the line before each report file in a script's output.
+const fileMark = "\x1elonca-report"
+
+// xmlFile finds the files that a command names, such as the one in --junitxml=out/report.xml.
+var xmlFile = regexp.MustCompile(`(?:^|[\s='">])([\w./-]+\.xml)\b`)
+
+// Script returns a shell script that runs command, and then prints the report files that it wrote, for a Reader.
+// So they come by the same way from a sandbox and from another machine, and
+// nothing outside opens a path of the check's.
+func Script(command string) string {
+	files := []string{`"$LONCA_REPORTS"/*`}
+	for _, match := range xmlFile.FindAllStringSubmatch(command, -1) {
+		if !slices.Contains(files, match[1]) {
+			files = append(files, match[1])
+		}
+	}
+	script := `export LONCA_REPORTS="${TMPDIR:-/tmp}/lonca-reports"
+rm -rf "$LONCA_REPORTS" && mkdir "$LONCA_REPORTS" || exit
+/bin/sh -c ` + text.Quote(command) + `
+status=$?
+show='for file; do if [ -f "$file" ]; then echo "` + fileMark + `"; cat -- "$file"; fi; done'
+set -- ` + strings.Join(files, " ") + `
+eval "$show"
+`
+	if r := runnerOf(command); r != nil && r.writes != "" {
+		script += "find . -path " + text.Quote(r.writes) + ` -exec /bin/sh -c "$show" sh {} +` + "\n"
+	}
+	return script + "exit $status"
+}

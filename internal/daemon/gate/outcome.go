@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/daemon/queue"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+)
+
+const resolveHint = "run git pull, resolve the conflict, commit, and push again"
+
+// heldUp tells its author that a change waits for trunk to be mended.
+func heldUp(c wire.Change) error {
+	message := fmt.Sprintf("change %s has NOT landed, and stays queued: trunk fails this too: %s\n%s",
+		c.ID, text.Line(text.List(c.TrunkFails)), whatFailed(c))
+	return fault.Failf("%s", strings.TrimSpace(message)).WithCode("trunk_fails").
+		Hintf("it lands by itself once trunk passes again, and a change that mends trunk can land;\n" +
+			"push again to have trunk tried again now")
+}
+
+// outlook says how much longer a change is expected to take, if that is known.
+func outlook(p queue.Progress) string {
+	switch left := time.Until(p.Expected); {
+	case left > 90*time.Second:
+		return fmt.Sprintf("; about %.0f minutes to go", left.Minutes())
+	case left > 0:
+		return "; about " + text.Count(int(math.Ceil(left.Seconds())), "second") + " to go"
+	default:
+		return ""
+	}
+}
+
+// whatFailed returns the tests that a change failed, with the start of what the first few said, or else its output.
+func whatFailed(c wire.Change) string {
+	const named, quoted, quotedLines = 20, 3, 15
+	var names, said []string
+	for i, t := range c.FailedTests {
+		if i == named {
+			names = append(names, fmt.Sprintf("and %d more", len(c.FailedTests)-named))
+			break
+		}
+		names = append(names, "failed: "+text.Line(t.Name))
+		if lines := strings.Split(strings.TrimSpace(t.Output), "\n"); i < quoted && lines[0] != "" {
+			said = append(said, lines[:min(len(lines), quotedLines)]...)
+		}
+	}
+	return strings.Join(append(names, checks.Excerpt(cmp.Or(strings.Join(said, "\n"), c.Detail))), "\n")
+}
+
+// Outcome says where a change stands, for its author: as a message if it has
+// landed or still may, and otherwise as an error.
+func Outcome(c wire.Change) (string, error) {
+	refuse := func(format string, args ...any) *fault.Error {
+		return fault.Refusef("change %s %s", c.ID, fmt.Sprintf(format, args...)).WithCode(string(c.Status))
+	}
+	switch c.Status {
+	case oplog.Landed:
+		tested := "no checks are configured for it"
+		if c.Tested != nil {
+			tested = "its checks passed"
+		}
+		if c.Tested != nil && c.Tested.Quarantined {
+			tested += ", but for " + text.Count(len(c.Tested.Failed), "test") + " in quarantine"
+		}
+		if c.Remade {
+			tested = "the forge merged its pull request"
+		}
+		return fmt.Sprintf("change %s landed as %s; %s", c.ID, c.Landed.Short(), tested), nil
+	case oplog.Queued:
+		if c.Request != nil {
+			return wordRequest(c), nil
+		}
+		return fmt.Sprintf("change %s is queued and has not landed yet; follow it with lonca status", c.ID), nil
+	case oplog.Waiting:
+		return fmt.Sprintf("change %s has NOT landed: it is waiting for a person's approval%s\n"+
+			"a person runs: lonca approve %s",
+			c.ID, listNotes(c.Notes), c.ID), nil
+	case oplog.Conflicted:
+		return "", refuse("conflicts: %s", text.Line(c.Detail)).Hintf(resolveHint)
+	case oplog.Failed:
+		if c.Tested == nil || c.Tested.Passed() {
+			return "", refuse("failed: %s", c.Detail).Hintf("run git pull, put right what is left, and push again")
+		}
+		return "", refuse("failed %s once merged onto trunk (exit %d):\n%s",
+			c.Tested.Name, c.Tested.Exit, whatFailed(c)).
+			Hintf("run git pull and then: %s\nfix what fails, commit, and push again; "+
+				"lonca change %s has the whole output", text.Line(c.Tested.Command), c.ID)
+	case oplog.Rejected:
+		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
+	case oplog.Replaced:
+		return "", refuse("was replaced by a later push of its session").Hintf("follow that one with lonca status")
+	default:
+		return "", refuse("was %s%s", c.Status, listNotes(c.Notes)).Hintf("see where you stand with lonca status")
+	}
+}
+
+func listNotes(notes []wire.Note) string {
+	var list strings.Builder
+	for _, n := range notes {
+		list.WriteString("\n- " + n.Message)
+	}
+	return list.String()
+}

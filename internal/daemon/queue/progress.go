@@ -1,0 +1,115 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"lonca.dev/lonca/internal/daemon/queue/plan"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// Progress is what the queue is doing about a change.
+type Progress struct {
+	// Check is the one that is running on it, with Batch changes in all, since Since.
+	Check string
+	Batch int
+	Since time.Time
+	// Place is where it stands among so many Queued, from 1. It is Expected to be settled by then, if that is known.
+	Place, Queued int
+	Expected      time.Time
+	// TrunkFails names what trunk fails, if the change has failed that too.
+	// Rechecking means that trunk gets another try.
+	TrunkFails []string
+	Rechecking bool
+	// Fault is what has set it back several times in a row, if anything has.
+	Fault error
+}
+
+// board is what Run tells other goroutines.
+type board struct {
+	places map[oplog.ChangeID]Progress
+	// held are the changes that wait for trunk to be mended of trunkFails.
+	held       []oplog.ChangeID
+	trunkFails []string
+	rechecking bool
+}
+
+// Progress returns what the queue is doing about the change id.
+func (q *Queue) Progress(id oplog.ChangeID) Progress {
+	const lasting = 3
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	p := q.board.places[id]
+	if slices.Contains(q.board.held, id) {
+		p.TrunkFails = q.board.trunkFails
+		p.Rechecking = q.board.rechecking
+	}
+	for _, j := range q.jobs {
+		if check := j.check.Load(); check != nil && slices.Contains(j.changes, id) {
+			p.Check = *check
+			p.Batch = len(j.changes)
+			p.Since = j.started
+			return p
+		}
+	}
+	if s := q.setbacks[id]; s.count >= lasting {
+		p.Fault = s.fault
+	}
+	return p
+}
+
+// TrunkFails names what trunk itself fails, while that holds changes up.
+func (q *Queue) TrunkFails() []string {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.board.trunkFails
+}
+
+// Recheck has trunk tested again now, if the change id waits for it to be mended.
+func (q *Queue) Recheck(id oplog.ChangeID) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.board.rechecking = q.board.rechecking || slices.Contains(q.board.held, id)
+}
+
+// publish tells where each change stands after a step.
+func (q *Queue) publish(v view, step plan.Step) {
+	places := make(map[oplog.ChangeID]Progress, len(v.order))
+	// Those in no run will be in the first that starts when a lane is free, or a batch later for each that is full.
+	free := time.Now()
+	var ends []time.Time
+	for _, j := range q.jobs {
+		if j.whole() && !j.cancelled && !j.aside {
+			ends = append(ends, j.started.Add(q.pace.usual))
+		}
+	}
+	if len(ends) >= v.lanes {
+		free = slices.MinFunc(ends, time.Time.Compare)
+	}
+	unstarted := 0
+	for i, id := range v.order {
+		p := Progress{Place: i + 1, Queued: len(v.order)}
+		switch at := slices.IndexFunc(q.jobs, func(j *job) bool {
+			return j.whole() && slices.Contains(j.changes, id)
+		}); {
+		case q.pace.usual == 0 || len(step.Broken) > 0:
+		case at >= 0:
+			p.Expected = q.jobs[at].started.Add(q.pace.usual)
+		default:
+			p.Expected = free.Add(q.pace.usual * time.Duration(1+unstarted/v.settings.Queue.Batch))
+			unstarted++
+		}
+		places[id] = p
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(step.Broken) == 0 {
+		q.board = board{places: places}
+		return
+	}
+	q.board = board{places: places, held: step.Held, trunkFails: q.seen.onTrunk, rechecking: q.board.rechecking}
+	if len(q.board.trunkFails) == 0 {
+		q.board.trunkFails = []string{cmp.Or(step.Broken[0].Check, "its checks")}
+	}
+}
