@@ -103,7 +103,8 @@ func (s *submodules) expandAll(ctx context.Context, x *expansion, super superpro
 		case ctx.Err() != nil:
 			delete(s.missed, node.ID)
 			return context.Cause(ctx)
-		case err != nil && settled:
+		// One that .gitmodules does not name is empty in a clone too.
+		case err != nil && (settled || urls[name] == "" && !x.job.Preview):
 			x.notes = fmt.Appendf(x.notes, "[the submodule %s is empty, since it could not be fetched]\n", place)
 		case err != nil:
 			return &environment.Failure{Command: "git submodule update", Exit: 1,

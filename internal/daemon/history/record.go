@@ -74,7 +74,7 @@ func (x *Index) record(e *oplog.Entry) Record {
 		r.Pushes = append(r.Pushes, p)
 	}
 	for _, id := range Fields[oplog.ChangeID](e.Op) {
-		if i, ok := x.changes[id]; ok {
+		if i, ok := x.changes[id]; ok && !slices.Contains(r.Pushes, x.pushes[i]) {
 			r.Pushes = append(r.Pushes, x.pushes[i])
 		}
 	}
