@@ -50,7 +50,7 @@ func isAssignment(line string) bool {
 	return p.NextExpression() && p.Expression().Kind == unstable.KeyValue && int(p.Expression().Raw.Length) == len(line)
 }
 
-// assign replaces the value of a key, or adds the key with its comment at the top of its table.
+// assign replaces the value of a key, or adds the key with its comment at the end of its table.
 func assign(text string, a assignment) string {
 	key := a.key
 	value := strings.TrimSpace(a.value)
@@ -70,6 +70,9 @@ func assign(text string, a assignment) string {
 			}
 		case table+written == key:
 			return text[:end] + " = " + value + text[e.Raw.Offset+e.Raw.Length:]
+		case table == wanted+".":
+			end = int(e.Raw.Offset + e.Raw.Length)
+			insertAt = end + strings.IndexByte(text[end:]+"\n", '\n')
 		}
 	}
 	if insertAt < 0 {

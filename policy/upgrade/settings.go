@@ -44,12 +44,13 @@ func (m *merger) mergeValue(old, shipped, own settings.Value) (settings.Value, b
 	case shipped.Key == editionKey || own.Decoded == nil && isEmpty(shipped.Decoded): // neither changes what Lonca does
 		return shipped, true
 	case own.Decoded == nil:
-		return shipped, m.adopts(Difference{Name: shipped.Key, To: shipped.String()})
+		return shipped, m.adopts(Difference{Name: shipped.Key, About: shipped.About(), To: shipped.String()})
 	case isList:
 		return m.mergeList(old, shipped, own)
 	}
 	chosen := !same(own.Decoded, old.Decoded)
-	return shipped, m.adopts(Difference{Name: shipped.Key, From: own.String(), To: shipped.String(), Kept: chosen})
+	d := Difference{Name: shipped.Key, About: shipped.About(), From: own.String(), To: shipped.String(), Kept: chosen}
+	return shipped, m.adopts(d)
 }
 
 // isEmpty reports whether a setting with this value is as good as absent.
@@ -65,25 +66,24 @@ func (m *merger) mergeList(old, shipped, own settings.Value) (settings.Value, bo
 	has := func(list settings.Value, item any) bool {
 		return slices.ContainsFunc(itemsOf(list), func(other any) bool { return same(item, other) })
 	}
-	d := Difference{Name: own.Key}
-	var items []any
+	d := Difference{Name: own.Key, About: shipped.About()}
+	var removed, added []any
 	for _, item := range itemsOf(own) {
 		if has(old, item) && !has(shipped, item) {
 			d.Removed = append(d.Removed, fmt.Sprint(item))
-		} else {
-			items = append(items, item)
+			removed = append(removed, item)
 		}
 	}
 	for _, item := range itemsOf(shipped) {
 		if !has(old, item) && !has(own, item) {
 			d.Added = append(d.Added, fmt.Sprint(item))
-			items = append(items, item)
+			added = append(added, item)
 		}
 	}
 	if d.Added == nil && d.Removed == nil {
 		return own, false
 	}
-	return own.With(items), m.adopts(d)
+	return own.Revised(removed, added), m.adopts(d)
 }
 
 func itemsOf(list settings.Value) []any {

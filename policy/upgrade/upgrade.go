@@ -14,6 +14,8 @@ type Difference struct {
 	// Name is a setting's key, or a rule's ID if Rule is set.
 	Name string `json:"name"`
 	Rule bool   `json:"rule,omitempty"`
+	// About says what a setting means.
+	About string `json:"about,omitempty"`
 	// From is what the policy has and To the default, as their files write them. Either may be empty for none.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`

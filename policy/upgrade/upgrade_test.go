@@ -40,8 +40,8 @@ func TestOnlyWhatNobodyChoseIsUpgraded(t *testing.T) {
 
 	plan, err := upgrade.Between(old, shipped, files, nil)
 	want := oplog.PolicyFiles{
-		Settings: "# Mine.\n[a]\nidle = []\n# Why.\nfresh = true\nmode = 'new' # since May\nsize = 7\n" +
-			"list = ['z', 'mine', 'n']\n\n[defaults]\nedition = 2\n",
+		Settings: "# Mine.\n[a]\nmode = 'new' # since May\nsize = 7\nlist = ['z', 'mine', 'n']\n" +
+			"# Why.\nfresh = true\nidle = []\n\n[defaults]\nedition = 2\n",
 		Rules: join("// Mine.", rule("edited", "7"), rule("plain", "2"), rule("new", "2")),
 	}
 	if err != nil || plan.Files != want {
@@ -55,6 +55,25 @@ func TestOnlyWhatNobodyChoseIsUpgraded(t *testing.T) {
 	if err != nil || declined.Files.Rules != files.Rules ||
 		!strings.Contains(declined.Files.Settings, own[len("# Mine.\n[a]"):]) {
 		t.Errorf("declining: %v:\n%s\n%s", err, declined.Files.Settings, declined.Files.Rules)
+	}
+}
+
+func TestAListKeepsItsComments(t *testing.T) {
+	was := oplog.PolicyFiles{Settings: "[a]\nlist = ['x', 'y']\n"}
+	now := oplog.PolicyFiles{Settings: "[a]\n# What it is for.\nlist = ['x', 'n']\n"}
+	const added = "  # From lonca policy upgrade\n  'n',\n]\n"
+	for own, want := range map[string]string{
+		"[\n  \"x\",'y',\n  # Mine, 'y'\n  'a#b', # why\n]": "[\n  \"x\",\n  # Mine, 'y'\n  'a#b', # why\n",
+		"['y' # first\n, 'x' # last ]\n]":                   "[ # first\n 'x', # last ]\n",
+		"[\r\n  'x', # one\r\n  'y'\r\n]":                   "[\r\n  'x', # one\n",
+	} {
+		plan, err := upgrade.Between(was, now, oplog.PolicyFiles{Settings: "[a]\nlist = " + own + "\n"}, nil)
+		if err != nil || plan.Files.Settings != "[a]\nlist = "+want+added {
+			t.Fatalf("%q became %q: %v", own, plan.Files.Settings, err)
+		}
+		if about := plan.Differences[0].About; about != "What it is for." {
+			t.Errorf("it is about %q", about)
+		}
 	}
 }
 
