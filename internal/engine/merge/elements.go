@@ -69,7 +69,28 @@ func elementKey(l *list, e *entry) string {
 	if name := namedElement().FindSubmatch(slices.Concat(e.head(), []byte(" "))); name != nil {
 		return strings.Trim(string(name[1]), `"'`)
 	}
+	if name, ok := required(l.file, e.code); ok {
+		return name
+	}
 	return subject(l, e)
+}
+
+// The files whose lists hold requirements of Python or Conda packages, and the name in one.
+var (
+	requiringFile = pattern(`(^|/)(pyproject\.toml|hatch\.toml|setup\.py|environment[^/]*\.ya?ml)$`)
+	requirement   = pattern(`^(?:- +)?["']?([A-Za-z][\w.-]*)(?:\[[\w, -]*\])? *(?:[<>=!~]=?=? *\d.*|[;@].*|["']?)$`)
+)
+
+// required returns the package that an entry asks for, in whichever version.
+func required(file string, code []byte) (name string, ok bool) {
+	if !requiringFile().MatchString(file) {
+		return "", false
+	}
+	m := requirement().FindSubmatch(code)
+	if m == nil {
+		return "", false
+	}
+	return strings.ReplaceAll(strings.ToLower(string(m[1])), "_", "-"), true
 }
 
 // separated reports whether commas show that the entries are those of a list, and not statements in a block.

@@ -73,6 +73,12 @@ func (f *file) merge(t Texts) Result {
 	if where, found := f.splitVersion(); found {
 		return f.dispute(where, SplitVersion)
 	}
+	if where, found := f.strayed(); found {
+		return f.dispute(where, Misplaced)
+	}
+	if where, found := f.releasedByLine(); found {
+		return f.dispute(where, Released)
+	}
 	var words vocabulary
 	if symbols.Family(f.name) != "" {
 		words = f.vocabulary()
@@ -160,7 +166,7 @@ func (f *file) settled() chunks {
 	if f.byLine.conflicted() == 0 {
 		return f.byLine
 	}
-	return f.checked(f.compared.merge(&settler{f.name}, nowhere))
+	return f.checked(f.compared.merge(newSettler(f.name), nowhere))
 }
 
 func (f *file) checked(merged chunks) chunks {
@@ -177,7 +183,7 @@ func (f *file) bySymbol(v Outlines) Result {
 	var favouring Texts
 	pass := func(side int) *merger {
 		m := newMerger(h, func(string) bool { return true }, side)
-		m.settler = &settler{f.name}
+		m.settler = newSettler(f.name)
 		merged, _ := m.unit(v)
 		favouring[side] = merged.text
 		return m

@@ -81,7 +81,7 @@ func (s *settler) readInline(line []byte, open int) (inline, bool) {
 			continue
 		}
 		e := entry{text: code, code: code}
-		e.key = elementKey(nil, &e)
+		e.key = elementKey(&list{settler: s}, &e)
 		literal.elements = append(literal.elements, e)
 		literal.after = line[from+len(code):]
 	}
@@ -105,7 +105,7 @@ func (s *settler) joinElements(lines Texts, open int) ([]byte, bool) {
 		!onlyAdds(entries[base], entries[ours]) || !onlyAdds(entries[base], entries[theirs]) {
 		return nil, false
 	}
-	l := list{file: s.file, kind: &inlineElements}
+	l := list{settler: s, kind: &inlineElements}
 	merged, ok := l.merge(entries)
 	if !ok {
 		return nil, false

@@ -128,6 +128,9 @@ var bullets = listKind{
 		if bytes.HasPrefix(e.code[1:], []byte(" name:")) || bytes.HasPrefix(e.code[1:], []byte(" id:")) {
 			return string(e.head())
 		}
+		if name, ok := required(l.file, e.code); ok {
+			return name
+		}
 		return wholeText(l, e)
 	},
 	set: true,

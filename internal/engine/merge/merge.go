@@ -126,7 +126,7 @@ func (m *merger) unit(v Outlines) (piece, bool) {
 	if taken := v.oneSided(); taken != nil && (!m.within(v) || !v.containers()) {
 		return piece{taken.Text, taken.Note}, true
 	}
-	if m.renumbers(v) {
+	if m.renumbers(v) || aliases(v) {
 		return m.conflict(v, Renumbered)
 	}
 	if v.containers() {

@@ -40,6 +40,31 @@ func isAutomatic(s *slot) bool {
 		bytes.HasSuffix(constant(s.v.any()), []byte("auto()"))
 }
 
+var enumerationClass = pattern(`(?m)^\s*class \w+\(.*(Enum|Flag|Choices)\):`)
+
+// aliases reports whether the sides give one value to two new members of a Python enumeration.
+func aliases(v Outlines) bool {
+	if !v.containers() || !enumerationClass().Match(v[base].Head) {
+		return false
+	}
+	var names [3]map[string]string
+	for side, class := range v {
+		names[side] = make(map[string]string)
+		for i := range class.Members {
+			u := &class.Members[i]
+			if _, value, ok := bytes.Cut(constant(u), []byte("=")); ok && !bytes.HasSuffix(value, []byte("auto()")) {
+				names[side][string(bytes.Trim(value, ` "'`))] = u.Ident
+			}
+		}
+	}
+	for value, name := range names[ours] {
+		if rival := names[theirs][value]; rival != "" && rival != name && names[base][value] == "" {
+			return true
+		}
+	}
+	return false
+}
+
 // serial returns the whole number that u stands for, if it is such a constant.
 func serial(u *symbols.Unit) (uint64, bool) {
 	fields := bytes.Fields(constant(u))

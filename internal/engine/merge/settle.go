@@ -9,7 +9,13 @@ import (
 
 // settler resolves those conflicts between lines of the
 // named file that have only one reading. A nil settler resolves none.
-type settler struct{ file string }
+type settler struct {
+	file string
+	// turns holds, for each spot of a literal at which both sides have added, whose entry came in each place.
+	turns map[spot][]bool
+}
+
+func newSettler(file string) *settler { return &settler{file, make(map[spot][]bool)} }
 
 // settle returns what a region that both sides changed becomes, if that is plain.
 func (s *settler) settle(p place, a, b [][]byte) ([][]byte, bool) {
@@ -36,6 +42,9 @@ func (s *settler) settle(p place, a, b [][]byte) ([][]byte, bool) {
 		return lines, true
 	}
 	if lines, ok := s.joinInline(was, a, b); ok {
+		return lines, true
+	}
+	if lines, ok := s.joinSections(was, a, b); ok {
 		return lines, true
 	}
 	return s.joinLists(p, a, b)

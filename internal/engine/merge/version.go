@@ -23,6 +23,10 @@ var (
 		`(?i:_?(?:version|level|number))?\b(?:[^=\n,]{0,20}=)?\W{0,16}\d+\b`)
 )
 
+// lookalike finds three numbers that are a place in a text, a date, a telephone's number or millions.
+var lookalike = pattern(`(?i)(\b(section|chapter|clause|paragraph|article|figure|table|step|rule)s?|§)[ -]*\d+\.\d|` +
+	`(^|[^\w.^~])(\d\d?\.\d\d?\.(19|20)\d\d|\d{1,3}\.\d{3}\.\d{3,4})\b`)
+
 // version is one that a line holds.
 type version struct {
 	numbers []uint64
@@ -74,7 +78,7 @@ func readVersions(line []byte) (shape string, versions []version) {
 		// In code a comparison has the look of a range.
 		marked := len(m[1]) > 0 && (m[1][len(m[1])-1] != '=' || !bytes.ContainsAny(line, "({:"))
 		if packed && !named && !bytes.Contains(lower, []byte("build")) ||
-			!packed && !named && !marked && len(v.numbers) != 3 && v.label == "" {
+			!packed && !named && !marked && v.label == "" && (len(v.numbers) != 3 || lookalike().Match(line)) {
 			return text
 		}
 		versions = append(versions, v)

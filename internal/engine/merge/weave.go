@@ -69,7 +69,16 @@ func (w *weaver) weavePrefixes(a, b []*slot, in func(*symbols.Unit) bool) (restA
 // precedence, and imports that are in order and stay so.
 func (w *weaver) join(a, b []*slot) {
 	start := len(w.slots)
-	if cmp.Or(w.nearer, cmp.Compare(rank(a), rank(b)), slices.CompareFunc(a, b, byName)) > 0 {
+	hidesB := shadows(slotTexts(a), slotTexts(b))
+	hidesA := shadows(slotTexts(b), slotTexts(a))
+	w.disputed = w.disputed || hidesA && hidesB
+	hiding := 0
+	if hidesB && !hidesA {
+		hiding = 1
+	} else if hidesA && !hidesB {
+		hiding = -1
+	}
+	if cmp.Or(w.nearer, hiding, cmp.Compare(rank(a), rank(b)), slices.CompareFunc(a, b, byName)) > 0 {
 		a, b = b, a
 	}
 	sorted := sortedImports(a) && sortedImports(b)
@@ -83,6 +92,14 @@ func (w *weaver) join(a, b []*slot) {
 	if sorted {
 		slices.SortStableFunc(w.slots[start:], byName)
 	}
+}
+
+func slotTexts(slots []*slot) [][]byte {
+	texts := make([][]byte, len(slots))
+	for i, s := range slots {
+		texts[i] = s.v.any().Text
+	}
+	return texts
 }
 
 // rank puts last what would take in the other side's members: a heading comment, or a statement such as private.

@@ -124,7 +124,8 @@ func (r rebaser) checkRemovals(remover, user *side) error {
 				return err
 			} else if !survives {
 				symbol := oplog.PathOf(e.path).Symbol(target.Name)
-				why := fmt.Sprintf("%s removes or renames %s, and %s adds a use of it in %s",
+				why := fmt.Sprintf("%s removes or renames %s, and %s adds a use of it in %s; "+
+					"a pull marks no conflict there, so put that use right yourself",
 					remover.name, symbol, user.name, oplog.PathOf(file))
 				return &ConflictError{Symbols: []oplog.Symbol{symbol}, Why: why}
 			}
