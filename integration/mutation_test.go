@@ -24,6 +24,12 @@ func TestMutation(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.everything()
+	w.mutate(onTrust, 48)
+}
+
+// mutate is TestMutation for a log with that many kinds of entry, of whose fields just those on trust pass.
+func (w *world) mutate(onTrust []string, kinds int) {
+	t := w.TB
 	m := newMutator(w)
 	tried, caught := 0, 0
 	seen := make(map[string]bool)
@@ -57,7 +63,7 @@ func TestMutation(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d alterations caught, in the %d kinds %s", caught, tried, len(m.kinds()), m.kinds())
-	if len(trusted) < len(onTrust) || len(m.kinds()) < 48 {
+	if len(trusted) < len(onTrust) || len(m.kinds()) < kinds {
 		t.Errorf("the log has too few kinds, or of the fields on trust only these pass: %v", trusted)
 	}
 }

@@ -106,7 +106,7 @@ func (m *mutator) audit(s site, line []byte) audit.Report {
 		block.Head = block.Head.Next(line)
 		if e, err := oplog.Parse(line); err == nil {
 			block.Time = e.Time
-			if e.Op.Kind() == "change.land" {
+			if slices.Contains([]oplog.Kind{"change.land", "upstream.follow", "upstream.reset"}, e.Op.Kind()) {
 				block.Keeps = s.block.Keeps
 			}
 		}

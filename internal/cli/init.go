@@ -42,7 +42,13 @@ func (a *app) initCommand() *cobra.Command {
 			return err
 		}
 		a.warnOfPath()
-		return console.Report(a.Console, repo, func() { a.printNewRepo(repo) })
+		return console.Report(a.Console, repo, func() {
+			a.printNewRepo(repo)
+			if command := setup.UpstreamCommand(a.Ctx, o.Import, repo); command != "" {
+				a.Printf("if your team works on its remote, follow that and land changes there:")
+				a.Printf("  %s", command)
+			}
+		})
 	}
 	cmd.Flags().StringVar(&o.Import, "import", "", "a Git repository's `directory or URL`")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "the branch that becomes trunk (default: the current one, or main)")

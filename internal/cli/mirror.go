@@ -40,10 +40,8 @@ func (a *app) mirrorAddCommand() *cobra.Command {
 				return err
 			}
 			o.URL = args[0]
-			if tokenFile != "" {
-				if o.Token, err = readToken(tokenFile); err != nil {
-					return err
-				}
+			if o.Token, err = readToken(tokenFile); err != nil {
+				return err
 			}
 			m, err := setup.AddMirror(a.Ctx, c, o)
 			if err != nil {
@@ -62,18 +60,26 @@ func (a *app) mirrorAddCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.Name, "name", "",
 		"the mirror's name, which is public (default: origin, or else mirror2, ...)")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "trunk's name there, if its own is protected")
-	cmd.Flags().StringVar(&tokenFile, "token-file", "",
+	addCredentialFlags(cmd, &o, &tokenFile)
+	return cmd
+}
+
+// addCredentialFlags gives cmd the flags by which the daemon gets into a remote.
+func addCredentialFlags(cmd *cobra.Command, o *setup.MirrorOptions, tokenFile *string) {
+	cmd.Flags().StringVar(tokenFile, "token-file", "",
 		"a `file` with the token or password for HTTPS, or - for standard input")
 	cmd.Flags().StringVar(&o.CA, "ca-file", "",
 		"a `file` of the certificates to trust for HTTPS (default: the system's)")
 	cmd.Flags().StringVar(&o.SSHKey, "ssh-key", "", "a private key's `file`, without a passphrase (default: a new key)")
 	cmd.Flags().StringVar(&o.KnownHosts, "known-hosts", "",
 		"a `file` that has the server's host key (default: yours, or else the first one seen)")
-	return cmd
 }
 
-// readToken reads a secret from a file, or from standard input for "-".
+// readToken reads a secret from a file, or from standard input for "-". No file has none.
 func readToken(file string) (string, error) {
+	if file == "" {
+		return "", nil
+	}
 	if file == "-" {
 		file = "/dev/stdin"
 	}

@@ -14,7 +14,7 @@ import (
 
 func allRoutes() []route {
 	return slices.Concat(coreRoutes(), leaseRoutes(), peopleRoutes(), hookRoutes(),
-		boxRoutes(), doorRoutes(), mirrorRoutes(), queryRoutes())
+		boxRoutes(), doorRoutes(), mirrorRoutes(), upstreamRoutes(), queryRoutes())
 }
 
 func coreRoutes() []route {

@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 
 	"lonca.dev/lonca/internal/base/disk"
@@ -15,26 +14,6 @@ func (s *Store) Refs() gitdir.Refs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.refs)
-}
-
-// Borrow makes a Git directory at dir, in place of any other, that reads the
-// store's objects and has the given refs. Nothing written to it reaches the store.
-func (s *Store) Borrow(dir, branch string, refs gitdir.Refs) error {
-	info := filepath.Join(dir, "objects", "info")
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	if err := Create(dir, branch); err != nil {
-		return err
-	}
-	if err := os.Mkdir(info, 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(info, "alternates"), []byte(filepath.Join(s.dir, "objects")+"\n"),
-		0o600); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "packed-refs"), refs.Packed(), 0o600)
 }
 
 // Adopt makes a store of dir, which Create made and which holds the objects

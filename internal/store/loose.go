@@ -36,16 +36,17 @@ func (s *Store) writeObjects(objects []object.Object) error {
 }
 
 func (s *Store) writeLoose(obj object.Object) error {
+	return s.temps.Replace(s.LoosePath(obj.ID), encodeLoose(obj))
+}
+
+// encodeLoose returns the content of an object's own file. It writes to memory, which cannot fail.
+func encodeLoose(obj object.Object) []byte {
 	var b bytes.Buffer
 	w, _ := compressors.Get().(*zlib.Writer)
 	defer compressors.Put(w)
 	w.Reset(&b)
 	fmt.Fprintf(w, "%s %d\x00", obj.Type, len(obj.Data))
-	if _, err := w.Write(obj.Data); err != nil {
-		return err
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return s.temps.Replace(s.LoosePath(obj.ID), b.Bytes())
+	_, _ = w.Write(obj.Data)
+	_ = w.Close()
+	return b.Bytes()
 }

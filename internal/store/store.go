@@ -37,6 +37,8 @@ type Store struct {
 	// Imported returns the tags that the log knows nothing of, since they came with the history. It reads them once.
 	Imported func() (gitdir.Refs, error)
 
+	repacking sync.Mutex
+
 	mu     sync.Mutex
 	refs   gitdir.Refs
 	strays []Stray
@@ -184,6 +186,8 @@ func (s *Store) Commit(batch *journal.Batch) error {
 // Repack merges small packs, so that their number stays logarithmic. It removes no object.
 func (s *Store) Repack(ctx context.Context) error {
 	const fewPacks = 8
+	s.repacking.Lock()
+	defer s.repacking.Unlock()
 	if packs, _ := filepath.Glob(filepath.Join(s.dir, "objects/pack/*.pack")); len(packs) <= fewPacks {
 		return nil
 	}

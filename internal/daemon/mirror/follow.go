@@ -20,19 +20,26 @@ const (
 	logLag = time.Minute
 )
 
-// Keep copies the repository to its mirrors as it moves. Each is
+// Keep copies the repository to its mirrors as it moves, and follows its upstream. Each is
 // followed on its own, so one that is down holds up nothing.
 func (svc *Service) Keep(ctx context.Context) {
-	if err := gitremote.Clear(svc.dir, time.Now().Add(-time.Second)); err != nil {
-		svc.gate.Log.Warn("clear what the mirrors left", "err", err)
-	}
+	svc.clear()
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	stops := make(map[policy.Mirror]context.CancelFunc)
+	following := false
 	for {
 		changed := svc.ledger.Changed()
 		var all policy.Mirrors
-		svc.ledger.Peek(func(s *policy.State) { all = slices.Clone(s.Mirrors) })
+		var hasUpstream bool
+		svc.ledger.Peek(func(s *policy.State) {
+			all = slices.Clone(s.Mirrors)
+			hasUpstream = s.Upstream.IsSet()
+		})
+		if hasUpstream && !following {
+			following = true
+			followers.Go(func() { svc.ledger.RunOrStop(func() { svc.Upstream.keep(ctx) }) })
+		}
 		for _, m := range all {
 			if stops[m] == nil {
 				ctx, stop := context.WithCancel(ctx)

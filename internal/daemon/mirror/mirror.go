@@ -1,4 +1,5 @@
-// Package mirror copies a repository to its mirrors, and brings in what was pushed to one directly.
+// Package mirror is all that a repository has to do with other Git remotes. It copies the repository to its
+// mirrors, and brings in what was pushed to one directly. It follows the upstream, and lands changes there.
 package mirror
 
 import (
@@ -12,27 +13,34 @@ import (
 
 // Service keeps one repository's mirrors. It is safe for concurrent use.
 type Service struct {
+	Upstream *Upstream
+
 	gate   *gate.Gate
 	ledger *ledger.Ledger
 	store  *store.Store
 	// dir is out of every agent's reach.
-	dir string
+	dir     string
+	cleared sync.Once
 
-	// pulling is held while a mirror's commits are fetched or read.
+	// pulling is held while a mirror's commits are fetched or read. They wait in fetched for a person to sign for them.
 	pulling sync.Mutex
+	fetched visit
 
 	mu sync.Mutex
 	// states starts empty, and the first push to each mirror finds out how far it has got.
 	states map[policy.Mirror]*mirrorState
 }
 
-// New returns the service of g's repository.
+// New returns the service of g's repository. Call it before the queue runs.
 func New(g *gate.Gate) *Service {
-	return &Service{
+	svc := &Service{
 		gate:   g,
 		ledger: g.Ledger,
 		store:  g.Store,
 		dir:    g.Home.Mirrors(g.Name),
 		states: make(map[policy.Mirror]*mirrorState),
 	}
+	svc.Upstream = newUpstream(svc)
+	g.Queue.SetUpstream(svc.Upstream)
+	return svc
 }

@@ -3,23 +3,16 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/quarantine"
-	"lonca.dev/lonca/internal/git/gitcmd"
-	"lonca.dev/lonca/internal/git/gitdir"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
 )
-
-// fetchDir is where a mirror's commits wait, outside the store, for a person to sign for them.
-func (svc *Service) fetchDir(m policy.Mirror) string { return filepath.Join(svc.dir, m.Name+".git") }
 
 // Fetch fetches a branch of a mirror, and tells what of it has not landed.
 func (svc *Service) Fetch(ctx context.Context, c gate.Caller, p wire.FetchMirrorParams) (wire.Fetched, error) {
@@ -37,19 +30,20 @@ func (svc *Service) Fetch(ctx context.Context, c gate.Caller, p wire.FetchMirror
 	}
 	svc.pulling.Lock()
 	defer svc.pulling.Unlock()
-	if err := svc.store.Borrow(svc.fetchDir(m), repo.Branch,
-		gitdir.Refs{"refs/heads/" + repo.Branch: repo.Trunk}); err != nil {
-		return wire.Fetched{}, err
+	svc.leave(svc.fetched)
+	svc.fetched = visit{}
+	link, err := svc.linkTo(m, svc.store.Git())
+	if err == nil {
+		svc.fetched, err = svc.visit(link.Remote)
 	}
-	link, err := svc.linkTo(m, gitcmd.Sealed(svc.fetchDir(m)))
 	fetched := wire.Fetched{Commits: []string{}}
 	if err == nil {
-		fetched.Commit, err = link.Fetch(ctx, branch)
+		fetched.Commit, err = svc.fetched.fetch(ctx, branch)
 	}
 	if err != nil {
 		return wire.Fetched{}, fault.Failf("mirror %s: %w", m.Name, err).Hintf("%s", fault.From(err).Hint)
 	}
-	listed, err := link.Git.Run(ctx, "log", "--max-count=20", "--format=%h %an: %s",
+	listed, err := svc.fetched.annex.Git.Run(ctx, "log", "--max-count=20", "--format=%h %an: %s",
 		fetched.Commit.String(), "--not", "--branches")
 	if listed == "" {
 		return fetched, err
@@ -77,13 +71,16 @@ func (svc *Service) Pull(
 		return wire.Pushed{}, err
 	}
 	svc.pulling.Lock()
-	fetched := gitdir.OpenObjects(svc.fetchDir(m))
 	release := sync.OnceFunc(func() {
 		defer svc.pulling.Unlock()
-		_ = fetched.Close()               // it only read
-		_ = os.RemoveAll(svc.fetchDir(m)) // the next fetch tries again
+		svc.leave(svc.fetched)
+		svc.fetched = visit{}
 	})
 	defer release()
+	fetched := svc.fetched.annex
+	if fetched == nil {
+		return wire.Pushed{}, fault.Refusef("another pull has taken what was fetched").Hintf("run the command again")
+	}
 	pushed, err := svc.gate.Push(ctx, gate.Push{
 		PushParams: wire.PushParams{
 			Ref:    "refs/heads/" + repo.Branch,

@@ -65,10 +65,11 @@ func bundle(ctx context.Context, g *gate.Gate, c gate.Caller, w backup.Writer, g
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := g.Store.Borrow(dir, repo.Branch, refs); err != nil {
+	annex, err := g.Store.Annex(dir, repo.Branch, refs)
+	if err != nil {
 		return err
 	}
-	return w.Bundle(ctx, backup.History, gitcmd.Sealed(dir))
+	return w.Bundle(ctx, backup.History, annex.Git)
 }
 
 // landedTags returns the tags in trunk's history.

@@ -15,10 +15,12 @@ import (
 func (svc *Service) Amendments() ([]wire.Amendment, error) {
 	amendments := []wire.Amendment{}
 	var current oplog.PolicyFiles
+	var firsts []oplog.Seq
 	now := oplog.TimeOf(svc.gate.Clock())
 	err := svc.ledger.View(func(s *policy.State) {
 		current = s.Policy.Files
 		for _, a := range s.Quorum.Amendments {
+			firsts = append(firsts, a.Seq)
 			amendments = append(amendments, wire.Amendment{
 				ID: a.ID, Kind: a.Kind, Op: json.RawMessage(a.Op), Since: a.Since.UTC(),
 				Signers: a.Signers, Needed: s.SignaturesNeeded(now),
@@ -29,14 +31,14 @@ func (svc *Service) Amendments() ([]wire.Amendment, error) {
 		return nil, err
 	}
 	for i := range amendments {
-		if err := describeAmendment(&amendments[i], current); err != nil {
+		if err := svc.describeAmendment(&amendments[i], firsts[i], current); err != nil {
 			return nil, err
 		}
 	}
 	return amendments, nil
 }
 
-func describeAmendment(a *wire.Amendment, current oplog.PolicyFiles) error {
+func (svc *Service) describeAmendment(a *wire.Amendment, first oplog.Seq, current oplog.PolicyFiles) error {
 	op, err := a.Operation()
 	compare := func(file oplog.Path, before, after string) {
 		if before != after {
@@ -53,6 +55,9 @@ func describeAmendment(a *wire.Amendment, current oplog.PolicyFiles) error {
 		if op.Vouched {
 			a.Summary += ", vouching that it needs its holder present"
 		}
+	case *oplog.SetUpstream:
+		access, _ := svc.mirrors.ReadAccess(oplog.Private{Seq: first, Digest: op.Remote}) // one that is gone has no URL
+		a.Summary = fmt.Sprintf("follow %s of %q, so that whoever can push there moves trunk", op.Branch, access.URL)
 	case *oplog.SetRecovery:
 		a.Summary = fmt.Sprintf("make %s the recovery key, whose holder can then enrol anyone",
 			sshsig.Fingerprint(op.Key))

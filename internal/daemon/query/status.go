@@ -35,6 +35,7 @@ func (svc *Service) Status(c gate.Caller) (wire.Status, error) {
 			}
 		}
 		status.Mirrors = svc.mirrors.Lag(c, s)
+		status.Upstream = svc.mirrors.Upstream.Standing(c, s)
 		live := slices.DeleteFunc(slices.Collect(maps.Values(s.Sessions)),
 			func(s *policy.Session) bool { return s.Ended != "" })
 		status.Sessions = q.sessions(live)

@@ -2,8 +2,10 @@ package queue
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/daemon/ledger"
@@ -38,7 +40,21 @@ func (q *Queue) review(id oplog.ChangeID) error {
 	return err
 }
 
-func (q *Queue) land(v view, links []*candidate) error {
+// mayLand reports whether links, which were merged and tested in the view v, can land in s.
+func mayLand(s *policy.State, v view, links []*candidate) bool {
+	if s.Trunk != v.trunk || s.Policy.Settings != v.settings || s.Incidents.Frozen || s.Upstream.IsSet() != v.upstream {
+		return false
+	}
+	return len(links) <= batchLimit(s) && !slices.ContainsFunc(links, func(link *candidate) bool {
+		change := s.Changes[link.change.ID]
+		return change == nil || !s.Cleared(change) || !s.MergeRule(change).Equal(link.change.Rule)
+	})
+}
+
+func (q *Queue) land(ctx context.Context, v view, links []*candidate) error {
+	if v.upstream {
+		return q.deliver(ctx, v, links)
+	}
 	var request ledger.Request
 	var landed object.ID
 	pushed := make([]object.Commit, len(links))
@@ -51,16 +67,13 @@ func (q *Queue) land(v view, links []*candidate) error {
 		request.Objects = append(request.Objects, link.objects...)
 	}
 	request.Prepare = func(r *ledger.Request, s *policy.State, now oplog.Time) error {
-		if s.Trunk != v.trunk || s.Policy.Settings != v.settings || s.Incidents.Frozen {
+		if !mayLand(s, v, links) {
 			return errStale
 		}
 		op := &oplog.Land{Onto: s.Trunk}
 		trunk := s.Trunk
 		for i, link := range links {
 			change := s.Changes[link.change.ID]
-			if change == nil || !s.Cleared(change) || !s.MergeRule(change).Equal(link.change.Rule) {
-				return errStale
-			}
 			credit := s.Credit(change)
 			commit := proposal.Landed(credit, pushed[i], trunk, link.tree, now)
 			op.Changes = append(op.Changes, oplog.Landing{
@@ -85,13 +98,18 @@ func (q *Queue) land(v view, links []*candidate) error {
 	for _, link := range links {
 		q.ledger.Store.Vault.Forget(link.change.Content) // it is in the Git directory now
 	}
-	if trust := q.trust[links[len(links)-1].tree]; trust != nil {
+	q.trustLanded(links[len(links)-1].tree)
+	return nil
+}
+
+// trustLanded lets later runs use what the run on a tree built, now that it is trunk's.
+func (q *Queue) trustLanded(tree object.ID) {
+	if trust := q.trust[tree]; trust != nil {
 		if err := trust(); err != nil {
 			q.log.Warn("keep build cache", "err", err)
 		}
 	}
 	clear(q.trust)
-	return nil
 }
 
 // fail ends a change that cannot be merged onto trunk.

@@ -29,6 +29,8 @@ type Queue struct {
 	runner   checks.Runner
 	outliner proposal.Outliner
 	log      *slog.Logger
+	upstream Upstream
+	woken    chan struct{}
 
 	// These belong to Run.
 	merged map[mergeKey]*candidate
@@ -53,7 +55,7 @@ type Queue struct {
 // New returns a queue that does nothing until Run is called.
 func New(l *ledger.Ledger, runner checks.Runner, outliner proposal.Outliner, log *slog.Logger) *Queue {
 	return &Queue{
-		ledger: l, runner: runner, outliner: outliner, log: log,
+		ledger: l, runner: runner, outliner: outliner, log: log, woken: make(chan struct{}, 1),
 		trust: make(map[object.ID]func() error), setbacks: make(map[oplog.ChangeID]setback), done: make(chan *job),
 		seen: newSightings(), dependent: make(map[oplog.ChangeID]bool),
 	}
@@ -78,6 +80,7 @@ func (q *Queue) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-changed:
+		case <-q.woken:
 		case <-tick:
 		case j := <-q.done:
 			q.finish(j)
@@ -95,13 +98,14 @@ func (q *Queue) step(ctx context.Context) bool {
 		q.attempt(v.uncleared, func() error { return q.review(v.uncleared) })
 		return true
 	}
+	q.trustFollowed(v)
 	q.follow(v)
 	c := q.buildChain(v)
 	switch passed := q.passedPart(c); {
 	case c.broken != nil:
 		q.attempt(c.broken.change.ID, func() error { return q.fail(c.broken, v.trunk) })
 	case passed > 0:
-		q.attempt(c.links[passed-1].change.ID, func() error { return q.land(v, c.links[:passed]) })
+		q.attempt(c.links[passed-1].change.ID, func() error { return q.land(ctx, v, c.links[:passed]) })
 	default:
 		return q.schedule(ctx, v, c)
 	}

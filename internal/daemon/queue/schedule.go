@@ -50,7 +50,7 @@ func (q *Queue) schedule(ctx context.Context, v view, c chain) bool {
 		}
 		return true
 	case step.Land != nil:
-		if !q.attempt(step.Land[len(step.Land)-1], func() error { return q.landPassed(v, step.Land) }) {
+		if !q.attempt(step.Land[len(step.Land)-1], func() error { return q.landPassed(ctx, v, step.Land) }) {
 			q.planner.Abandon(step.Passed)
 		}
 		return true
@@ -173,7 +173,7 @@ func (q *Queue) launch(ctx context.Context, v view, whole chain, run *plan.Run) 
 }
 
 // landPassed lands changes that have passed together.
-func (q *Queue) landPassed(v view, ids []oplog.ChangeID) error {
+func (q *Queue) landPassed(ctx context.Context, v view, ids []oplog.ChangeID) error {
 	c, err := q.mergeAll(v, v.pick(ids))
 	if err != nil {
 		return err
@@ -182,5 +182,5 @@ func (q *Queue) landPassed(v view, ids []oplog.ChangeID) error {
 	if c.broken != nil || !q.hasPassed(c.links) {
 		return errStale
 	}
-	return q.land(v, c.links)
+	return q.land(ctx, v, c.links)
 }

@@ -15,6 +15,8 @@ import (
 // view is what one step knows of the state.
 type view struct {
 	terms
+	// upstream means that changes land by way of one.
+	upstream    bool
 	branch      string
 	trunk       object.ID
 	lanes       int
@@ -66,18 +68,24 @@ func Copy(s *policy.State, c *policy.Change) Change { return Change{*c, s.MergeR
 func (q *Queue) takeView() (view, error) {
 	var v view
 	read := func(s *policy.State) {
-		v = view{terms: termsOf(s), branch: s.Branch, trunk: s.Trunk, quarantined: quarantined(s)}
+		v = view{
+			terms:       termsOf(s),
+			branch:      s.Branch,
+			trunk:       s.Trunk,
+			upstream:    s.Upstream.IsSet(),
+			quarantined: quarantined(s),
+		}
 		v.lanes = cmp.Or(s.Executor.Lanes, v.settings.Queue.Lanes, min(max(runtime.NumCPU()/2, 1), 4))
 		q.forgetSetbacks(func(id oplog.ChangeID) bool { return stillOpen(s, id) != nil })
 		if s.Incidents.Frozen {
 			return
 		}
-		queued := s.OpenChanges(oplog.Queued)
+		queued := q.withoutHeld(s, s.OpenChanges(oplog.Queued))
 		for _, c := range q.byRank(slices.Clone(queued)) {
 			v.order = append(v.order, c.ID)
 		}
 		for _, c := range q.byRank(q.inTurn(queued)) {
-			if len(v.queued) == v.settings.Queue.Batch {
+			if len(v.queued) == batchLimit(s) {
 				break
 			}
 			if !s.Cleared(c) {

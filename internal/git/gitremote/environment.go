@@ -39,7 +39,7 @@ func checkOwned(dir string) error {
 			return fault.Failf("%w", err).Hintf("make it with git init --bare %s", text.Quote(dir))
 		}
 		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || info.Mode()&0o002 != 0 {
-			return fault.Refusef("another user can write %s, and the mirror's hooks would run as the daemon",
+			return fault.Refusef("another user can write %s, and its hooks would run as the daemon",
 				filepath.Join(dir, name)).
 				Hintf("make it the daemon's alone, or reach it over SSH")
 		}

@@ -32,7 +32,7 @@ type Remote struct {
 // Transport is one of Git's protocols.
 type Transport string
 
-// The transports that a mirror may use.
+// The transports that a remote may use.
 const (
 	File  Transport = "file"
 	SSH   Transport = "ssh"
@@ -68,7 +68,7 @@ func Parse(address string) (Remote, error) {
 	return r, err
 }
 
-// Place returns where r is, or why it cannot be a mirror.
+// Place returns where r is, or why it cannot be used.
 func (r Remote) Place() (Place, error) {
 	before, after, colon := strings.Cut(r.URL, ":")
 	switch {
@@ -77,7 +77,7 @@ func (r Remote) Place() (Place, error) {
 	case !colon || strings.Contains(before, "/"):
 		return Place{Transport: File, Path: r.URL}, nil
 	case strings.HasPrefix(after, ":") && !strings.Contains(before, "["):
-		return Place{}, fmt.Errorf("a mirror cannot be reached through the remote helper %.40q", before)
+		return Place{}, fmt.Errorf("a remote cannot be reached through the remote helper %.40q", before)
 	case !strings.HasPrefix(after, "//"):
 		return scpPlace(r.URL)
 	}
@@ -100,7 +100,7 @@ func (r Remote) Place() (Place, error) {
 		}
 	case HTTP, HTTPS:
 	default:
-		return Place{}, fmt.Errorf("a mirror is reached by ssh, https, http, git or a path, and not by %.20q", before)
+		return Place{}, fmt.Errorf("a remote is reached by ssh, https, http, git or a path, and not by %.20q", before)
 	}
 	return p, p.checkHost()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lonca.dev/lonca/internal/git/gitdir"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -19,20 +20,46 @@ func (e *DivergedError) Error() string {
 	return "it has moved on by itself in " + strings.Join(e.Refs, ", ")
 }
 
+// RefusedError reports a ref that the remote would not move, such as a protected branch.
+type RefusedError struct {
+	Ref string
+	// Said is what the remote and Git had to say.
+	Said error
+}
+
+func (e *RefusedError) Error() string { return fmt.Sprintf("%s was refused, %v", e.Ref, e.Said) }
+
 // Push moves the remote's refs to the given objects, all or none, and sends
 // only what those lead to. Unless forced it may give a *DivergedError.
 func (l Link) Push(ctx context.Context, refs map[string]object.ID, force bool) error {
-	args := []string{"push", "--atomic", "--porcelain", "--no-verify"}
+	options := []string{"--atomic"}
 	if force {
-		args = append(args, "--force")
+		options = append(options, "--force")
 	}
-	args = append(args, "--", l.URL)
+	var specs []string
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
 		if id := refs[name]; !id.IsZero() {
-			args = append(args, id.String()+":"+name)
+			specs = append(specs, id.String()+":"+name)
 		}
 	}
-	printed, err := l.run(ctx, args...)
+	return l.push(ctx, options, specs...)
+}
+
+// Swap moves a ref of the remote from one commit to another, where the zero ID is no ref. If the ref is elsewhere it
+// gives a *DivergedError. After any other error but a *RefusedError, the ref may have moved all the same.
+func (l Link) Swap(ctx context.Context, ref string, from, to object.ID) error {
+	name := func(id object.ID) string {
+		if id.IsZero() {
+			return ""
+		}
+		return id.String()
+	}
+	return l.push(ctx, []string{"--force-with-lease=" + ref + ":" + name(from)}, name(to)+":"+ref)
+}
+
+func (l Link) push(ctx context.Context, options []string, specs ...string) error {
+	printed, err := l.run(ctx,
+		slices.Concat([]string{"push", "--porcelain", "--no-verify"}, options, []string{"--", l.URL}, specs)...)
 	if err == nil {
 		return nil
 	}
@@ -47,7 +74,7 @@ func (l Link) Push(ctx context.Context, refs map[string]object.ID, force bool) e
 		if strings.HasPrefix(fields[2], "[rejected]") {
 			diverged.Refs = append(diverged.Refs, name)
 		} else if len(diverged.Refs) == 0 {
-			return fmt.Errorf("%s was refused, %s: %w", name, l.tidy(fields[2]), err)
+			return &RefusedError{Ref: name, Said: fmt.Errorf("%s: %w", l.tidy(fields[2]), err)}
 		}
 	}
 	if len(diverged.Refs) > 0 {
@@ -56,16 +83,38 @@ func (l Link) Push(ctx context.Context, refs map[string]object.ID, force bool) e
 	return err
 }
 
-// Fetch brings a branch of the remote into the Git directory, and returns its tip.
-func (l Link) Fetch(ctx context.Context, branch string) (object.ID, error) {
-	const fetched = "refs/fetched"
-	if _, err := l.run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--", l.URL,
-		"+refs/heads/"+branch+":"+fetched); err != nil {
-		return object.ID{}, err
-	}
-	tip, err := l.Git.Run(ctx, "rev-parse", "--verify", fetched)
+// List returns the remote's branches and tags. An annotated tag's commit follows it, under its name and Peeled.
+func (l Link) List(ctx context.Context) (gitdir.Refs, error) {
+	listed, err := l.run(ctx, "ls-remote", "--heads", "--tags", "--", l.URL)
 	if err != nil {
-		return object.ID{}, err
+		return nil, err
 	}
-	return object.ParseID(tip)
+	return gitdir.ParseRefs(strings.ReplaceAll(listed, "\t", " ")), nil
+}
+
+// Peeled ends the name under which List gives what an annotated tag names.
+const Peeled = "^{}"
+
+// lenient has Git refuse objects that could do harm in a checkout, and take those that are only untidy, as forges do.
+var lenient = []string{
+	"fetch.fsckObjects=true", "fetch.fsck.zeroPaddedFilemode=ignore", "fetch.fsck.badTimezone=ignore",
+	"fetch.fsck.missingSpaceBeforeDate=ignore", "fetch.fsck.missingSpaceBeforeEmail=ignore",
+	"fetch.fsck.missingNameBeforeEmail=ignore", "fetch.fsck.missingEmail=ignore", "fetch.fsck.badEmail=ignore",
+	"fetch.fsck.badName=ignore", "fetch.fsck.badDate=ignore", "fetch.fsck.zeroPaddedDate=ignore",
+}
+
+// Fetch brings refs of the remote into the Git directory, and returns where each of them was.
+func (l Link) Fetch(ctx context.Context, refs ...string) ([]object.ID, error) {
+	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--", l.URL}
+	parse := []string{"rev-parse"}
+	for i, ref := range refs {
+		local := fmt.Sprint("refs/fetched/", i)
+		fetch = append(fetch, "+"+ref+":"+local)
+		parse = append(parse, local)
+	}
+	l.Git = l.Git.Set(lenient...)
+	if _, err := l.run(ctx, fetch...); err != nil {
+		return nil, err
+	}
+	return l.Git.IDs(ctx, parse...)
 }
