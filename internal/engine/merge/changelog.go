@@ -33,8 +33,8 @@ func (f *file) releasedByLine() (span, bool) {
 		return heading < e.from && e.to() <= end && len(e.old) == 0 && slices.ContainsFunc(e.new, bulletStart().Match)
 	}
 	for side := ours; side <= theirs; side++ {
-		e, edited := f.editOf(side, heading)
-		_, alike := f.editOf(opposite(side), heading)
+		e, edited := editOf(f.edits[side], heading)
+		_, alike := editOf(f.edits[opposite(side)], heading)
 		if edited && !alike && !slices.ContainsFunc(e.new, nextRelease().Match) &&
 			slices.ContainsFunc(f.edits[opposite(side)], adds) {
 			return span{heading, end}, true

@@ -54,7 +54,7 @@ func outdated(file string, v Outlines) bool {
 // neighbour, and has in it the very thing that the other side replaces there.
 func (c *compared) copiesOutdated() bool {
 	for o, t := range c.touching() {
-		if o.outdates(t) || t.outdates(o) {
+		if o.outdates(t) || t.outdates(o) || o.reshapes(t) || t.reshapes(o) {
 			return true
 		}
 	}
@@ -80,6 +80,36 @@ func (e edit) outdates(added edit) bool {
 		}
 	}
 	return false
+}
+
+// reshapes reports whether e adds or drops a column in a table's rows, and added has a row with the old columns.
+func (e edit) reshapes(added edit) bool {
+	if len(added.new) <= len(added.old) || len(e.old) == 0 || len(e.old) != len(e.new) {
+		return false
+	}
+	nearest := min(max(added.from-e.from, 0), len(e.old)-1)
+	was := columns(e.old[nearest])
+	return was > 1 && columns(e.new[nearest]) != was &&
+		slices.ContainsFunc(added.new, func(line []byte) bool { return columns(line) == was })
+}
+
+// columns counts the cells of a row of prose or of a literal that go by position, and gives 0 for any other line.
+func columns(line []byte) int {
+	row := quotedString().ReplaceAll(bytes.TrimSpace(line), nil)
+	if bytes.HasPrefix(row, []byte("|")) {
+		return bytes.Count(row, []byte("|")) - 1
+	}
+	if len(row) == 0 || !bytes.ContainsAny(row[:1], "([{") || bytes.ContainsAny(row, ":=") {
+		return 0
+	}
+	cells, open := 1, 0
+	for i := range row {
+		open += symbols.OpenBrackets(row[i : i+1])
+		if open == 1 && row[i] == ',' {
+			cells++
+		}
+	}
+	return cells
 }
 
 // isNumber accepts the first part of a version too.

@@ -77,8 +77,9 @@ func elementKey(l *list, e *entry) string {
 
 // The files whose lists hold requirements of Python or Conda packages, and the name in one.
 var (
-	requiringFile = pattern(`(^|/)(pyproject\.toml|hatch\.toml|setup\.py|environment[^/]*\.ya?ml)$`)
-	requirement   = pattern(`^(?:- +)?["']?([A-Za-z][\w.-]*)(?:\[[\w, -]*\])? *(?:[<>=!~]=?=? *\d.*|[;@].*|["']?)$`)
+	requiringFile = pattern(`(^|/)(pyproject\.toml|hatch\.toml|setup\.py|environment[^/]*\.ya?ml)$|` +
+		`(requirements|constraints).*\.(txt|in)$`)
+	requirement = pattern(`^(?:- +)?["']?([A-Za-z][\w.-]*)(?:\[[\w, -]*\])? *(?:[<>=!~]=?=? *\d.*|[;@].*|["']?)$`)
 )
 
 // required returns the package that an entry asks for, in whichever version.

@@ -62,17 +62,33 @@ func (l *list) fill(i int, o, t revision) ([]entry, bool) {
 		return slices.Concat(a, b), true
 	}
 	var all []entry
-	switch hidesB, hidesA := shadows(texts(a), texts(b)), shadows(texts(b), texts(a)); {
-	case l.kind.set || !hidesA && !hidesB:
+	switch aLast, bLast := l.mustFollow(a, b), l.mustFollow(b, a); {
+	case l.kind.set || !bLast && !aLast:
 		all = l.order(a, b)
-	case hidesA && hidesB:
+	case bLast && aLast:
 		return nil, false
-	case hidesB:
+	case aLast:
 		all = slices.Concat(b, a)
 	default:
 		all = slices.Concat(a, b)
 	}
 	return all, l.inStep(spot{l.skipped + i, len(a), len(b)}, a, all)
+}
+
+// mustFollow reports whether some entries would undo others, or be undone by them, if they came first.
+func (l *list) mustFollow(these, those []entry) bool {
+	if l.kind != &styles {
+		return shadows(texts(these), texts(those))
+	}
+	// A shorthand such as margin resets margin-top.
+	shorthands := make(map[string]bool, len(those))
+	for _, e := range those {
+		shorthands[e.key] = true
+	}
+	return slices.ContainsFunc(these, func(e entry) bool {
+		stem, _, _ := strings.Cut(e.key, "-")
+		return stem != e.key && (shorthands[stem] || shorthands[e.key[:strings.LastIndexByte(e.key, '-')]])
+	})
 }
 
 // merge returns the entries that are left once both sides have had their way.

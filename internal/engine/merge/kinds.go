@@ -103,6 +103,9 @@ var records = listKind{
 		case fields[0] == "replace" || fields[0] == "exclude" || fields[0] == "use" || fields[0] == "tool":
 			return strings.Join(fields[:min(2, len(fields))], " ")
 		}
+		if name, ok := required(l.file, e.head()); ok {
+			return name
+		}
 		end := strings.IndexAny(fields[0]+"=", "=<>~!;[:,")
 		return strings.ToLower(fields[0][:end])
 	},

@@ -7,6 +7,12 @@ func TestAnAdditionStaysInABlockThatIsIndentedAnew(t *testing.T) {
 	mustConflict(t, map[string]string{
 		"a.py class in a condition": "«¦if FULL:\n¦»" + in + "class Cart:\n" + in + "    def a(self):\n" + in +
 			"        pass\n\n«¦¦    def b(self):\n        pass\n\n»\ndef z():\n    pass\n",
+		"a.py below a blank line": "x = 1\n\n«¦if FULL:\n\n¦»" + in + "class Cart:\n" + in + "    n = 1\n\n" + in +
+			"    def a(self):\n" + in + "        pass\n\n«¦¦    def b(self):\n        pass\n\n»\ndef z():\n    pass\n",
+		"a.py with a new header": "x = 1\n«¦if FULL:\n¦»" + in + "class Cart«¦(Base)¦»:\n" + in + "    def a(self):\n" +
+			in + "        pass\n\n«¦¦    def b(self):\n        pass\n\n»\nz = 1\n",
+		"a.py taken away": "class A:\n    n = 1\n\n«class B:\n    m = 2\n¦¦class B:\n    m = 2\n»\n" +
+			"«¦¦    k = 3\n\n»\nz = 1\n",
 		"a.py loop in a context": "def f():\n«¦    with lock:\n¦»" + in + "    for x in xs:\n" + in +
 			"        a(x)\n\n«¦¦        b(x)\n\n»    return 1\n",
 		"a.yml item of a sequence": "- on: push\n«¦  when:\n¦»" + in + "  env:\n" + in +
@@ -15,6 +21,7 @@ func TestAnAdditionStaysInABlockThatIsIndentedAnew(t *testing.T) {
 			"        a(x);\n«¦        }\n¦»\n«¦¦        b(x);\n»    }\n}\n",
 	})
 	mustMerge(t, map[string]string{
+		"a.py renamed": "class «A¦B¦A»:\n    n = 1\n\n«¦¦    m = 2\n\n»\nz = 1\n",
 		"a.py after the block": "def f():\n«¦    with lock:\n¦»" + in + "    for x in xs:\n" + in +
 			"        a(x)\n\n«¦¦    b()\n»    return 1\n",
 	})
@@ -64,10 +71,23 @@ func TestARouteGoesAboveOneThatWouldHideIt(t *testing.T) {
 	})
 }
 
+func TestAShorthandGoesAboveWhatItWouldReset(t *testing.T) {
+	mustMerge(t, map[string]string{"a.css": ".a {\n  border: 0;\n«¦  margin: 0;\n¦  margin-top: 1px;\n»}\n"})
+}
+
+func TestARowDoesNotMissANewColumn(t *testing.T) {
+	mustConflict(t, map[string]string{
+		"a.py": "ROWS = [\n    (a, 'x, y'«¦, 3¦»),\n    (b, 'z'«¦, 5¦»),\n«¦¦    (c, 'w'),\n»]\n",
+		"a.ts": "it.each([\n  [a, 1«¦, true¦»],\n«¦¦  [c, 2],\n»])('f', f);\n",
+		"a.md": "| A | B |«¦ C |¦»\n|---|---|«¦---|¦»\n| x | y |«¦ z |¦»\n«¦¦| v | w |\n»",
+	})
+}
+
 func TestOneThingIsNotAddedTwice(t *testing.T) {
 	mustConflict(t, map[string]string{
 		"pyproject.toml":          "deps = [\n  \"a\",\n«¦  \"furo==1.0\",\n¦  \"furo==2.0\",\n»]\n",
 		"pyproject.toml one line": "deps = [\"a\"«¦, \"Py_Yaml>=21\"¦, \"py-yaml[c]\"»]\n",
+		"requirements.txt":        "a==1\n«¦Py_Yaml==1\n¦py-yaml==2\n»",
 		"setup.py": "setup(\n    requires=[\n        'a',\n«¦        'b<2',\n¦        'b',\n" +
 			"»    ],\n)\n",
 		"environment.yml": "dependencies:\n  - a\n«¦  - numpy=1.26\n¦  - numpy>=2\n»",
