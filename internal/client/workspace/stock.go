@@ -60,6 +60,8 @@ func (p Plan) counterSettings(ctx context.Context) []string {
 		switch section + key {
 		case "core.hookspath":
 			settings = append(settings, name+"="+filepath.Join(p.Dir, ".git", "hooks"))
+		case "commit.cleanup": // Git warns of this value at each rebase, and no other means the same
+			settings = append(settings, name+"=default")
 		case "hook.command":
 			settings = append(settings, strings.TrimSuffix(name, key)+".enabled=false")
 		case "branch.rebase":
