@@ -23,6 +23,7 @@ func (w *world) everything() {
 	w.agent("ada", "--task", "prices")
 	w.agent("bo")
 	w.everyLease()
+	w.everyTopic()
 	w.everyChange()
 	w.everyToolCall()
 	w.everyIncident()
@@ -117,6 +118,21 @@ func (w *world) everyChange() {
 	w.commit("owner", "README.md", "# Shop\n")
 	w.run("owner", "git", "push")
 	w.run("owner", "sh", "-c", "git pull -q --rebase && git tag -a -m Release v1 && git push origin v1")
+}
+
+// everyTopic has a change follow its parent, and then end with it.
+func (w *world) everyTopic() {
+	w.run("ada", "git", "push", "origin", "HEAD:refs/heads/base")
+	w.commit("ada", "base.txt", "one\n")
+	w.run("ada", "git", "push", "-o", "draft", "origin", "HEAD:base")
+	w.run("bo", "git", "pull", "-q", "origin", "base")
+	w.commit("bo", "top.txt", "two\n")
+	w.run("bo", "git", "push", "origin", "HEAD:refs/heads/top")
+	w.run("ada", "git", "commit", "-q", "--amend", "-m", "Again")
+	w.run("ada", "git", "push", "-o", "draft", "origin", "+HEAD:base")
+	w.run("ada", "git", "push", "origin", ":base")
+	w.catchUp("ada")
+	w.catchUp("bo")
 }
 
 func (w *world) everyToolCall() {

@@ -24,17 +24,21 @@ import (
 //	bash NAME COMMAND                all three steps of a shell command, whose failure does not matter
 //	mcp NAME                         tell the daemon of a call, as lonca mcp does
 //	tick                             let the clock that stamps files move on
-func TestHooks(t *testing.T) {
+func TestHooks(t *testing.T) { runScripts(t, "testdata/hooks", hookCommands()) }
+
+func TestTopics(t *testing.T) { runScripts(t, "testdata/topics", hookCommands()) }
+
+func hookCommands() map[string]command {
 	tool := func(event string) command {
 		return func(ts *testscript.TestScript, neg bool, args []string) {
 			sendHook(ts, neg, args[0], event, args[1], args[2:]...)
 		}
 	}
-	runScripts(t, "testdata/hooks", map[string]command{
+	return map[string]command{
 		"event":  func(ts *testscript.TestScript, neg bool, args []string) { sendHook(ts, neg, args[0], args[1], "") },
 		"before": tool("PreToolUse"), "after": tool("PostToolUse"), "bash": cmdBash, "mcp": cmdMCPCall,
 		"tick": func(*testscript.TestScript, bool, []string) { time.Sleep(30 * time.Millisecond) },
-	})
+	}
 }
 
 // hookEvent returns what Claude Code would give a hook, with the tool's arguments as name, value, name, value.

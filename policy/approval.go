@@ -23,11 +23,13 @@ func (s *State) approve(e *oplog.Entry, op *oplog.Approve) {
 }
 
 func (j *judgement) reject(op *oplog.Reject) {
-	j.namedChanges(op.Changes, oplog.Waiting, oplog.Queued)
+	j.namedChanges(op.Changes, oplog.OpenStatuses...)
 }
 
 func (s *State) reject(e *oplog.Entry, op *oplog.Reject) {
-	for _, ref := range op.Changes {
+	// A stack goes from the top, since a parent would take with it a child that is rejected in its own right.
+	topDown := func(a, b oplog.ChangeRef) int { return len(s.Stack(b.ID)) - len(s.Stack(a.ID)) }
+	for _, ref := range slices.SortedStableFunc(slices.Values(op.Changes), topDown) {
 		s.advance(s.Changes[ref.ID], e)
 	}
 }

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -11,11 +12,14 @@ import (
 const maxEnded = 512
 
 var changeRules = []rule{
-	ruleFor(bySession|byPerson, (*judgement).propose, (*State).propose),
+	ruleFor(bySession|byPerson|byDaemon, (*judgement).propose, (*State).propose),
 	ruleFor(byPerson, (*judgement).approve, (*State).approve),
 	ruleFor(byPerson, (*judgement).reject, (*State).reject),
 	ruleFor(bySession|byPerson, (*judgement).withdraw, (*State).withdraw),
 	ruleFor(byPerson, (*judgement).putFirst, (*State).putFirst),
+	ruleFor(bySession, (*judgement).createTopic, (*State).createTopic),
+	ruleFor(bySession|byPerson, (*judgement).deleteTopic, (*State).deleteTopic),
+	ruleFor(bySession, (*judgement).fetchTopic, (*State).fetchTopic),
 	ruleFor(byDaemon, (*judgement).review, (*State).review).evenIfDenied(),
 	ruleFor(byDaemon, (*judgement).check, (*State).check),
 	ruleFor(byDaemon, (*judgement).land, (*State).land),
@@ -35,9 +39,19 @@ type Change struct {
 	Person  string          `json:",omitempty"`
 	// Topic is the branch that it was pushed to, unless that is trunk.
 	Topic string `json:",omitempty"`
+	Draft bool   `json:",omitempty"`
 	// Parent is the change that it is stacked on, if any. While that is open, this one is never merged,
 	// tested or landed without it: its facts are the difference from Parent.Commit.
-	Parent oplog.ChangeRef `json:",omitzero"`
+	Parent       oplog.ChangeRef `json:",omitzero"`
+	ParentLanded bool            `json:",omitempty"`
+	// Children are the changes that have been stacked on it. Some may have ended.
+	Children []oplog.ChangeID `json:",omitempty"`
+	// Outgrown is the commit that its author built it on, if the daemon has since moved it onto another.
+	Outgrown object.ID `json:",omitzero"`
+	// Replaces are the changes that it took the place of.
+	Replaces []oplog.ChangeID `json:",omitempty"`
+	// Others are the addresses in a session's commits that are not those of its agent.
+	Others []string `json:",omitempty"`
 	// Unsigned marks a person's push that came with no proof.
 	Unsigned bool `json:",omitempty"`
 	Content  oplog.Private
@@ -89,12 +103,14 @@ func (s *State) Credit(c *Change) oplog.Credit {
 // newChange returns the change that e proposes, with what the state knows of its session.
 func (s *State) newChange(e *oplog.Entry, op *oplog.Propose) *Change {
 	c := proposed(e, op)
-	if session := s.Sessions[e.By.Session]; session != nil {
+	if session := s.Sessions[c.Session]; session != nil {
 		c.Agent = session.Agent
 		c.Task = session.Task
 		c.Observed = session.Box.vouch(session.Observation.observed(c.Facts), c.Facts)
 		c.Shared = s.heldShared(c)
+		c.Others = othersIn(e, c)
 	}
+	s.inherit(c, op)
 	return c
 }
 
@@ -107,14 +123,22 @@ func (s *State) propose(e *oplog.Entry, op *oplog.Propose) {
 	for _, l := range leases {
 		s.Leases.Add(l)
 	}
-	if session := s.Sessions[c.Session]; session != nil {
-		if earlier := s.Changes[session.Change]; earlier != nil && earlier.Status.IsOpen() {
-			s.endChange(earlier, oplog.Replaced, e)
-		}
+	for _, id := range s.replacedBy(e, op) {
+		earlier := s.Changes[id]
+		earlier.Outcome.Next = c.ID
+		earlier.Outcome.Followed = op.IsFollowing()
+		s.endChange(earlier, oplog.Replaced, e)
+	}
+	if session := s.Sessions[c.Session]; session != nil &&
+		(!op.IsFollowing() || slices.Contains(op.Replaces, session.Change)) {
 		session.Change = c.ID
 	}
 	s.Changes[c.ID] = c
 	s.Open = append(s.Open, c.ID)
+	s.stack(c)
+	if c.Topic != "" {
+		s.setTopic(Topic{Name: c.Topic, Author: c.Author(), Change: c.ChangeRef, Content: c.Content, Heir: c.ID})
+	}
 	s.advance(c, e)
 }
 
@@ -127,7 +151,7 @@ func (s *State) endChange(c *Change, status oplog.Status, e *oplog.Entry) {
 	if op, ok := e.Op.(*oplog.Reject); ok {
 		s.rememberRejection(e, op, c)
 	}
-	if status != oplog.Replaced {
+	if status != oplog.Replaced || c.Outcome.Followed {
 		s.tell(c.Session, Event{Kind: EventChange, Change: c.ID, Status: status})
 	}
 	for _, l := range s.Leases.OfChange(c.ID) {
@@ -140,6 +164,8 @@ func (s *State) endChange(c *Change, status oplog.Status, e *oplog.Entry) {
 		delete(s.Changes, s.Ended[0])
 		s.Ended = s.Ended[1:]
 	}
+	s.endOnTopics(c)
+	s.endBeneath(c, e)
 	s.serveInterests()
 }
 
@@ -165,7 +191,7 @@ func (j *judgement) putFirst(op *oplog.PutFirst) {
 		j.deny("bad_count", "").sayf("name at least one change")
 	}
 	for _, ref := range op.Changes {
-		if c := j.openChange(ref.ID, oplog.Queued, oplog.Waiting); c != nil && c.ChangeRef != ref {
+		if c := j.openChange(ref.ID, oplog.Queued, oplog.Waiting, oplog.Stacked); c != nil && c.ChangeRef != ref {
 			j.deny("unknown_change", string(c.ID)).sayf("change %s is not of commit %s", c.ID, ref.Commit.Short())
 		}
 	}

@@ -57,13 +57,15 @@ func (j *judgement) checkCertificate(proof *oplog.Proof) {
 
 // certifies reports whether a signed push of one ref asks for the entry's operation.
 func (j *judgement) certifies(update oplog.RefUpdate, options []string) bool {
-	proposal := update.Ref == j.TrunkRef() || update.Ref == "refs/for/"+j.Branch
+	topic, proposal := oplog.TopicOf(update.Ref, j.Branch)
 	switch op := j.entry.Op.(type) {
 	case *oplog.Tag:
 		return update.Ref == op.Ref && update.New == op.Object
+	case *oplog.DeleteTopic:
+		return proposal && topic == op.Topic && update.New.IsZero()
 	case *oplog.Propose:
 		signed, err := pushopt.Parse(options)
-		return proposal && update.New == op.Commit && err == nil &&
+		return proposal && topic == op.Topic && update.New == op.Commit && err == nil && signed.Draft == op.Draft &&
 			slices.Equal(signed.Stated.Claim, op.Stated.Claim) &&
 			slices.Equal(signed.Stated.Signatures, op.Stated.Signatures)
 	case *oplog.Approve:
@@ -72,7 +74,9 @@ func (j *judgement) certifies(update oplog.RefUpdate, options []string) bool {
 			return false
 		}
 		c := j.Changes[op.Changes[0].ID]
-		return proposal && c != nil && c.AwaitsAuthor() && c.Person == j.person.Name && update.New == c.Commit
+		signed, err := pushopt.Parse(options)
+		return proposal && err == nil && !signed.Draft && c != nil && topic == c.Topic && c.AwaitsAuthor() &&
+			c.Person == j.person.Name && update.New == c.Commit
 	default:
 		return false
 	}
@@ -156,9 +160,8 @@ func (j *judgement) tag(op *oplog.Tag) {
 // TagClash returns why some clone could not hold ref beside tags, or nil:
 // it differs from one at most in case, or either is a directory of the other.
 func TagClash(tags map[string]object.ID, ref string) *oplog.Note {
-	wanted := strings.ToLower(ref) + "/"
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
-		if taken := strings.ToLower(tag) + "/"; strings.HasPrefix(wanted, taken) || strings.HasPrefix(taken, wanted) {
+		if refsClash(tag, ref) {
 			return &oplog.Note{
 				Reason:  "tag_taken",
 				Message: "there is already " + tag + ", and a tag never moves",

@@ -58,10 +58,10 @@ func (s *State) expire(*oplog.Entry, *oplog.Expire) {
 
 func (s *State) expireSession(session *Session) {
 	timeout := s.Policy.Settings.Leases.HeartbeatTimeout.Duration
-	switch c := s.Changes[session.Change]; {
+	switch {
 	case session.Ended != "":
 		if s.ranOut(session.EndedAt.Add(rememberSessions)) && len(session.Children) == 0 &&
-			(c == nil || !c.Status.IsOpen()) {
+			len(s.OpenChangesOf(oplog.Author{Session: session.ID})) == 0 {
 			s.forgetSession(session)
 		}
 	case s.ranOut(session.Expires):
@@ -76,6 +76,7 @@ func (s *State) expireSession(session *Session) {
 func (s *State) forgetSession(session *Session) {
 	s.unbind(func(other *Session) bool { return other == session })
 	delete(s.Sessions, session.ID)
+	s.Topics = slices.DeleteFunc(s.Topics, func(t *Topic) bool { return t.Author.Session == session.ID })
 	if parent := s.Sessions[session.Parent]; parent != nil {
 		parent.Children = slices.DeleteFunc(parent.Children, func(id oplog.SessionID) bool { return id == session.ID })
 	}

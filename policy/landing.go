@@ -38,6 +38,11 @@ type Outcome struct {
 	// Remade means that a forge made that commit, and Closed that one closed its pull request.
 	Remade bool `json:",omitempty"`
 	Closed bool `json:",omitempty"`
+	// Next is the change that replaced it. Followed means that the daemon made that one, on a new parent.
+	Next     oplog.ChangeID `json:",omitempty"`
+	Followed bool           `json:",omitempty"`
+	// Parent is how its parent ended, if that is what ended it.
+	Parent oplog.Status `json:",omitempty"`
 	// Symbols are those in conflict.
 	Symbols []oplog.Symbol `json:",omitempty"`
 	Detail  oplog.Private  `json:",omitzero"`
@@ -167,6 +172,8 @@ func (j *judgement) checkLanding(op *oplog.Land) {
 		case c == nil:
 		case slices.Contains(changes, c):
 			j.deny("named_twice", string(c.ID)).sayf("change %s lands twice", c.ID)
+		case !c.LandsAfter(changes):
+			j.deny("before_parent", string(c.ID)).sayf("change %s lands only after %s", c.ID, c.Parent.ID)
 		case !j.cleared(c):
 			j.deny("not_cleared", string(c.ID)).sayf("change %s is no longer allowed, or lacks an approval", c.ID)
 		case len(without(l.Merge.Shared, j.Shared(c))) > 0:
@@ -194,9 +201,13 @@ func (s *State) land(e *oplog.Entry, op *oplog.Land) {
 }
 
 func (j *judgement) fail(op *oplog.Fail) {
-	j.openChange(op.Change, oplog.Queued, oplog.Waiting)
+	c := j.openChange(op.Change, oplog.OpenStatuses...)
 	switch op.Cause {
 	case oplog.CauseContent:
+	case oplog.CauseParent:
+		if c != nil && !j.IsStranded(c) {
+			j.deny("no_evidence", "").sayf("the parent of change %s has not been replaced", c.ID)
+		}
 	case oplog.CauseConflict:
 		j.checkJoined(op.Change, op.Merge)
 	case oplog.CauseCheck:

@@ -11,13 +11,16 @@ import (
 
 // proposed returns the change that e proposes, not yet named or decided.
 func proposed(e *oplog.Entry, op *oplog.Propose) *Change {
+	author := op.Author(e.By)
 	return &Change{
 		ChangeRef: oplog.ChangeRef{Commit: op.Commit},
 		Seq:       e.Seq,
 		Time:      e.Time,
-		Session:   e.By.Session,
-		Person:    e.By.Person,
+		Session:   author.Session,
+		Person:    author.Person,
 		Topic:     op.Topic,
+		Draft:     op.Draft,
+		Replaces:  op.Replaces,
 		Parent:    op.Parent,
 		Unsigned:  e.By.Person != "" && e.By.Proof == nil,
 		Content:   e.Private(op.Content),
@@ -48,19 +51,25 @@ func Recall(id oplog.ChangeID, op *oplog.Propose, entries []*oplog.Entry) *Chang
 func (s *State) advance(c *Change, e *oplog.Entry) {
 	if ending := c.follow(e); ending != "" {
 		s.endChange(c, ending, e)
+	} else {
+		s.settleStack(c)
 	}
 }
 
 // follow adds to c what e, which names it, does to it. If e ends it, follow returns how.
 func (c *Change) follow(e *oplog.Entry) (ending oplog.Status) {
-	switch e.Op.(type) {
-	case *oplog.Propose, *oplog.Review:
+	if _, review := e.Op.(*oplog.Review); review || e.Seq == c.Seq {
 		return c.decide(e)
 	}
 	if e.Decision.Verdict == oplog.Deny {
 		return ""
 	}
 	switch op := e.Op.(type) {
+	case *oplog.Propose:
+		if slices.Contains(op.Replaces, c.ID) {
+			c.Outcome.Followed = op.IsFollowing()
+			return oplog.Replaced
+		}
 	case *oplog.Approve:
 		c.Approvers = append(c.Approvers, e.By.Person)
 		c.settle()
@@ -73,7 +82,7 @@ func (c *Change) follow(e *oplog.Entry) (ending oplog.Status) {
 	case *oplog.Reject:
 		c.Outcome.Detail = e.Private(op.Reason)
 		return oplog.Rejected
-	case *oplog.Withdraw:
+	case *oplog.Withdraw, *oplog.DeleteTopic:
 		return oplog.Withdrawn
 	case *oplog.Fail:
 		c.Outcome.Symbols = op.Symbols
@@ -108,9 +117,13 @@ func (c *Change) decide(e *oplog.Entry) (ending oplog.Status) {
 
 // settle makes an open change wait or queue, by its decision and its approvals.
 func (c *Change) settle() {
-	c.Status = oplog.Queued
-	if len(c.Approvers) < c.Decision.Approvals {
+	switch {
+	case c.Draft:
+		c.Status = oplog.Draft
+	case len(c.Approvers) < c.Decision.Approvals:
 		c.Status = oplog.Waiting
+	default:
+		c.Status = oplog.Queued
 	}
 }
 

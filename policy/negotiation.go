@@ -49,6 +49,14 @@ func (j *judgement) checkRounds(i *Interest) {
 	}
 }
 
+// holdingChange returns the session's change that is in the way of an interest.
+func (j *judgement) holdingChange(i *Interest) oplog.ChangeID {
+	if held := j.blockingBy(i, j.session.ID); len(held) > 0 {
+		return held[0].Change
+	}
+	return j.session.Change
+}
+
 func (j *judgement) checkMove(i *Interest, op *oplog.Negotiate) {
 	if op.Move != oplog.Yield {
 		j.checkRounds(i)
@@ -61,7 +69,7 @@ func (j *judgement) checkMove(i *Interest, op *oplog.Negotiate) {
 	case op.Move != oplog.Split && len(op.Symbols) > 0:
 		j.deny("bad_count", "").sayf("only a split names symbols once a negotiation is open")
 	case op.Move != oplog.Claim && len(own) == 0:
-		j.deny("held_by_change", "").sayf("it is your change %s that holds what is contested", j.session.Change).
+		j.deny("held_by_change", "").sayf("it is your change %s that holds what is contested", j.holdingChange(i)).
 			hintf("let it land, or take it back with lonca withdraw")
 	case op.Move == oplog.Split:
 		j.checkLeaseRoom(len(op.Symbols))

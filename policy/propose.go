@@ -2,14 +2,17 @@ package policy
 
 import (
 	"cmp"
+	"slices"
 
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy/lease"
 	"lonca.dev/lonca/policy/settings"
 )
 
 func (j *judgement) propose(op *oplog.Propose) {
 	j.checkSecrets(op.Secrets)
+	j.checkFollowing(op)
 	if j.denied() {
 		return
 	}
@@ -25,14 +28,15 @@ func (j *judgement) propose(op *oplog.Propose) {
 	if j.session != nil {
 		j.checkRight(oplog.MayPush)
 		j.checkQuota()
-	} else if c.Unsigned {
+	} else if c.Unsigned && !op.IsFollowing() {
 		j.checkUnsignedRoom(c.Person)
 	}
+	j.checkRelations(c, op)
 	j.checkStatement(op)
 	j.checkEmails(c)
 	j.judge(c)
 	if c.Session != "" && !j.denied() {
-		j.checkLeases(c)
+		j.checkLeases(c, op)
 		j.checkClashes(op.Clashes)
 	}
 }
@@ -54,6 +58,7 @@ func (j *judgement) judge(c *Change) {
 		j.checkSize(session, c.Facts)
 		j.judgeObservation(c)
 		j.judgeFacts(c)
+		j.judgeAuthors(c)
 	}
 	j.judgeFindings(c)
 	j.judgeDoor(c)
@@ -76,25 +81,49 @@ func (j *judgement) checkSize(session *Session, facts *oplog.Facts) {
 	check("commits", int64(facts.Commits), int64(policy.MaxCommits), 0)
 }
 
-// checkEmails keeps a session from writing history in another's name, and anyone from writing it in the daemon's.
+// checkEmails keeps a session from writing history in another agent's name, and anyone from writing it in the daemon's.
 func (j *judgement) checkEmails(c *Change) {
 	for _, email := range c.Facts.Emails {
 		if email == oplog.DaemonEmail {
 			j.deny("foreign_author", email).sayf("a pushed commit is in the daemon's name").
 				hintf("commit it again with git commit --amend --reset-author")
-		} else if c.Session != "" && email != oplog.AgentEmail(c.Agent) {
+		} else if c.Session != "" && email != oplog.AgentEmail(c.Agent) && !slices.Contains(c.Others, email) {
 			j.deny("foreign_author", email).
 				sayf("a pushed commit is by <%s>, and this session commits as <%s>", email, oplog.AgentEmail(c.Agent)).
-				hintf("another's change must land first; for your own, "+
+				hintf("another's change must land first, or be open on a topic that you build on; for your own, "+
 					"unset GIT_AUTHOR_EMAIL and GIT_COMMITTER_EMAIL and run\n"+
 					"git rebase origin/%s --exec 'git commit --amend --reset-author --no-edit'", j.Branch)
 		}
 	}
 }
 
-func (j *judgement) checkLeases(c *Change) {
+// othersIn returns the addresses in a session's commits that are of no agent. In format 1 it could push none.
+func othersIn(e *oplog.Entry, c *Change) []string {
+	var others []string
+	for _, email := range c.Facts.Emails {
+		if e.Format >= 2 && email != oplog.DaemonEmail && !oplog.IsAgentEmail(email) {
+			others = append(others, email)
+		}
+	}
+	return others
+}
+
+// judgeAuthors has a person see what a session brings in someone else's name.
+func (j *judgement) judgeAuthors(c *Change) {
+	for _, email := range c.Others {
+		j.escalate("other_author", email, 1).
+			sayf("a commit is by <%s>, who keeps the credit; %s answers for it", email, c.Agent).
+			hintf("if it is your own, unset GIT_AUTHOR_EMAIL and GIT_COMMITTER_EMAIL, " +
+				"run git commit --amend --reset-author, and push again")
+	}
+}
+
+func (j *judgement) checkLeases(c *Change, op *oplog.Propose) {
+	outside := func(l *lease.Lease) bool { return !j.InStack(l.Change, op) }
 	for _, wanted := range j.leasesFor(c) {
-		j.checkFree(wanted)
+		if conflicts := j.Leases.Conflicts(wanted); len(conflicts) == 0 || slices.ContainsFunc(conflicts, outside) {
+			j.checkFree(wanted)
+		}
 		if j.Policy.Settings.Leases.OnPush == settings.Require && !j.Leases.Holds(wanted) {
 			j.deny("not_leased", string(wanted.Symbol)).
 				sayf("%s is not leased to you, and the policy requires it", wanted.Symbol).

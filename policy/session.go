@@ -217,14 +217,14 @@ func (s *State) revokeSession(e *oplog.Entry, op *oplog.RevokeSession) {
 	}
 	// All have ended first, so that none is handed what another gives up.
 	for _, session := range revoked {
-		if c := s.Changes[session.Change]; c != nil && c.Status.IsOpen() {
+		for _, c := range slices.Backward(s.OpenChangesOf(oplog.Author{Session: session.ID})) {
 			s.endChange(c, oplog.Cancelled, e)
 		}
 	}
 	s.serveInterests()
 }
 
-// endSession leaves the session's change, and the leases that it took, to their own end.
+// endSession leaves the session's changes, and the leases that they took, to their own end.
 // The caller serves the interests.
 func (s *State) endSession(session *Session, how Ending) {
 	session.Ended = how

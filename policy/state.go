@@ -47,6 +47,8 @@ type State struct {
 	Changes map[oplog.ChangeID]*Change
 	Open    []oplog.ChangeID
 	Ended   []oplog.ChangeID
+	// Topics are the branches that changes have been pushed to, oldest first.
+	Topics []*Topic `json:",omitempty"`
 	// Unwanted are the changes that people have rejected or redacted, oldest first.
 	Unwanted []*Unwanted `json:",omitempty"`
 	// CheckResults is the latest checks, oldest first.

@@ -19,8 +19,8 @@ import (
 // of Git objects, it returns the job that recomputes that.
 func (a *auditor) checkContent(e *oplog.Entry) func() error {
 	if op, ok := e.Op.(*oplog.Propose); ok {
-		for _, id := range op.Facts.Frontier {
-			a.checkHasLanded(op.Kind(), "builds on", id)
+		if op.Parent.ID == "" { // what a stacked change builds on must have landed by the time that it does
+			a.checkFrontier(op.Kind(), &op.Facts)
 		}
 		if len(op.Facts.Absorbed) > 0 {
 			a.checkAbsorbed(op)
@@ -86,6 +86,12 @@ func (a *auditor) checkTag(op *oplog.Tag) error {
 		err = fmt.Errorf("says that it names %s: expected %s", op.Commit.Short(), commit.Short())
 	}
 	return err
+}
+
+func (a *auditor) checkFrontier(kind oplog.Kind, facts *oplog.Facts) {
+	for _, id := range facts.Frontier {
+		a.checkHasLanded(kind, "builds on", id)
+	}
 }
 
 func (a *auditor) checkHasLanded(kind oplog.Kind, verb string, id object.ID) {

@@ -40,6 +40,9 @@ func (a *auditor) landingJob(e *oplog.Entry, op *oplog.Land) func() error {
 		steps[i] = step{Landing: l, credit: a.state.Credit(c), facts: c.Facts, trunk: trunk}
 		changes[i] = c
 		a.keeps = append(a.keeps, steps[i].credit.Keeps()...)
+		if c.Parent.ID != "" {
+			a.checkFrontier(op.Kind(), c.Facts)
+		}
 		a.landed.Add(l.Commit, c.Commit)
 		trunk = l.Commit
 	}
@@ -101,6 +104,9 @@ func (a *auditor) conflictJob(e *oplog.Entry, op *oplog.Fail) func() error {
 		return nil
 	}
 	change, trunk := *a.state.Changes[op.Change], a.state.Trunk
+	if change.Parent.ID != "" && !change.ParentLanded { // it was merged onto work that is private
+		return func() error { return errPrivate }
+	}
 	return func() error {
 		commits := []object.ID{change.Commit}
 		if change.Facts.MadeBase() { // the commit may have landed through another change, from another base

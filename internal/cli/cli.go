@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.initCommand(), a.sessionCommand(), a.runCommand(), a.harnessCommand(), a.protectCommand(),
 		a.basic.Status(), a.watchCommand(), a.pendingCommand(), a.approveCommand(), a.rejectCommand(),
-		a.cosignCommand(),
+		a.tryCommand(), a.cosignCommand(),
 		a.changeCommand(), a.whyCommand(), a.logCommand(), a.blameCommand(), a.statsCommand(), a.adviseCommand(),
 
 		a.basic.Lease(), a.basic.Negotiate(), a.basic.Events(), a.proposeCommand(), a.syncCommand(), a.basic.Withdraw(),

@@ -37,6 +37,8 @@ func (a *app) proposeCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVarP(&p.Message, "message", "m", "", "the message of the commit to make")
 	f.StringArrayVar(&p.Signatures, "signature", nil, "a `symbol` whose signature you change on purpose")
+	f.StringVar(&p.Topic, "topic", "", "a `branch` to push to, from which others can fetch the change")
+	f.BoolVar(&p.Draft, "draft", false, "share and test the change without landing it")
 	f.BoolVar(&p.Queue, "no-wait", false, "return once the change is queued")
 	f.BoolVar(&dryRun, "dry-run", false, "give the verdict, and change nothing")
 	return cmd

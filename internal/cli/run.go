@@ -65,15 +65,20 @@ func (a *app) runCommand() *cobra.Command {
 	f.SetInterspersed(false)
 	f.StringVar((*string)(&r.box.Session), "session", "",
 		"the `id` or the agent of the session to run (default: that of this workspace)")
+	f.BoolVar(&r.confine, "confine", false,
+		"give it the whole machine but for protected paths and Lonca's state; this is not isolation")
+	f.BoolVar(&r.explain, "explain", false, "print what is in the box and what is out, and run nothing")
+	r.boxFlags(f)
+	return cmd
+}
+
+// boxFlags adds the flags that say what goes into a box, and what comes out.
+func (r *runFlags) boxFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&r.box.Env, "env", nil, "a variable to pass in, as `NAME`, or to set, as NAME=value")
 	f.StringArrayVar(&r.box.ReadOnly, "read-only", nil, "a further `path` that the agent may read")
 	f.StringSliceVar(&r.box.AllowHosts, "allow-host", nil,
 		"a further `host` that the session may reach; doing so taints it")
 	f.StringSliceVar(&r.publish, "publish", nil, "a `port` of the box to put on your loopback, as 3000 or YOURS:3000")
-	f.BoolVar(&r.confine, "confine", false,
-		"give it the whole machine but for protected paths and Lonca's state; this is not isolation")
-	f.BoolVar(&r.explain, "explain", false, "print what is in the box and what is out, and run nothing")
-	return cmd
 }
 
 // ofNewSession marks the flags that have no meaning for a session that exists.
@@ -108,6 +113,11 @@ func (r *runFlags) check(cmd *cobra.Command) error {
 		(r.session.Agent == "" || len(r.session.Capability.Paths)+len(r.session.Capability.Symbols) == 0):
 		return fault.Failf("give --agent and --paths, or --session").Hintf(usage)
 	}
+	return r.checkBox()
+}
+
+// checkBox completes and checks what boxFlags has read.
+func (r *runFlags) checkBox() error {
 	for _, given := range r.publish {
 		port, err := box.ParsePort(given)
 		if err != nil {
@@ -162,6 +172,11 @@ func (a *app) runAgent(r runFlags) error {
 	if !b.Plan.Logged {
 		a.introduce(b, r.session.Agent != "")
 	}
+	return a.runBox(b)
+}
+
+// runBox runs b, and ends with the status of its command.
+func (a *app) runBox(b *box.Box) error {
 	for _, port := range b.Publish {
 		a.Notef("the box's port %d is at http://%s", port.Inside, port.Address())
 	}

@@ -29,7 +29,7 @@ func (a *app) watch() error {
 		return fault.Failf("lonca watch needs a terminal").
 			Hintf("scripts use lonca status --json and lonca log --follow --json")
 	}
-	o := dashboard.Options{Approve: a.signApproval, Reject: a.signRejection}
+	o := dashboard.Options{Approve: a.signApproval, Reject: a.signRejection, Try: a.tryInShell}
 	var err, followerErr error
 	if o.Client, err = a.Person(); err != nil {
 		return err

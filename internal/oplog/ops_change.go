@@ -1,9 +1,14 @@
 package oplog
 
-import "lonca.dev/lonca/internal/git/object"
+import (
+	"slices"
+
+	"lonca.dev/lonca/internal/git/object"
+)
 
 var changeOps = []func() Op{
 	opOf[Propose], opOf[Approve], opOf[Reject], opOf[Review], opOf[Check], opOf[Land], opOf[Fail], opOf[Ban],
+	opOf[CreateTopic], opOf[DeleteTopic], opOf[FetchTopic],
 }
 
 // Propose asks for a pushed commit to land.
@@ -11,8 +16,14 @@ type Propose struct {
 	Commit object.ID `json:"commit"`
 	// Topic is the branch that it was pushed to, unless that is trunk. Other sessions can fetch a change that has one.
 	Topic string `json:"topic,omitempty"`
+	// Draft asks for it to be shared and tested, and not to land.
+	Draft bool `json:"draft,omitempty"`
 	// Stated is what the push options say about the change.
 	Stated Statement `json:"stated,omitzero"`
+	// For is its author, if the daemon proposes it so that the change which it replaces follows its parent.
+	For Author `json:"for,omitzero"`
+	// Replaces are its author's open changes that it takes the place of.
+	Replaces []ChangeID `json:"replaces,omitempty"`
 	// Parent is the open change that it is stacked on, with the commit of that change that it builds on.
 	Parent ChangeRef `json:"parent,omitzero"`
 	// Facts is what the daemon found in the objects.
@@ -33,7 +44,20 @@ type Propose struct {
 func (*Propose) Kind() Kind { return "change.propose" }
 
 // Asked implements Witnessed.
-func (p *Propose) Asked() Op { return &Propose{Commit: p.Commit, Topic: p.Topic, Stated: p.Stated} }
+func (p *Propose) Asked() Op {
+	return &Propose{Commit: p.Commit, Topic: p.Topic, Draft: p.Draft, Stated: p.Stated}
+}
+
+// IsFollowing reports whether it is a stacked change that follows its parent.
+func (p *Propose) IsFollowing() bool { return p.For != Author{} }
+
+// Author returns whose change it is when by proposes it.
+func (p *Propose) Author(by Actor) Author {
+	if by.IsDaemon() {
+		return p.For
+	}
+	return by.Author()
+}
 
 // Clash is a conflict with the work of Session: its open Change, or with none, its hooked edits.
 type Clash struct {
@@ -126,6 +150,8 @@ const (
 	CauseFlaky Cause = "flaky"
 	// CauseContent means that the pushed objects could no longer be read or checked out.
 	CauseContent Cause = "content"
+	// CauseParent means that its parent was replaced, and it could not follow.
+	CauseParent Cause = "parent"
 )
 
 // Fail ends a change that could not be merged, or whose merge did not pass.
@@ -178,8 +204,12 @@ func (r Run) Passed() bool { return (r.Exit == 0 || r.Quarantined) && !r.TimedOu
 // Status is where a change stands.
 type Status string
 
-// A change is Waiting or Queued until it ends in one of the other ways.
+// A change is a Draft, Waiting, Stacked or Queued until it ends in one of the other ways.
 const (
+	// Draft changes are shared and tested, and do not land.
+	Draft Status = "draft"
+	// Stacked changes need nothing but for their parents to be queued.
+	Stacked Status = "stacked"
 	// Waiting changes need people's approval.
 	Waiting Status = "waiting"
 	Queued  Status = "queued"
@@ -189,16 +219,19 @@ const (
 	Conflicted Status = "conflicted"
 	Failed     Status = "failed"
 	Rejected   Status = "rejected"
-	// Replaced changes gave way to a later push of their session.
+	// Replaced changes gave way to a later version.
 	Replaced Status = "replaced"
-	// Cancelled changes ended with their session's authority.
+	// Cancelled changes ended with their session's authority, or with their parent.
 	Cancelled Status = "cancelled"
 	// Withdrawn changes were taken back by their author.
 	Withdrawn Status = "withdrawn"
 )
 
-// IsOpen reports whether a change in this status may still land.
-func (s Status) IsOpen() bool { return s == Waiting || s == Queued }
+// OpenStatuses are those of a change that has not ended.
+var OpenStatuses = []Status{Draft, Waiting, Stacked, Queued}
+
+// IsOpen reports whether a change in this status has yet to end.
+func (s Status) IsOpen() bool { return slices.Contains(OpenStatuses, s) }
 
 // Credit is what the log says of a change as it lands: all that its commit
 // takes from the log and not from the pushed objects.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"lonca.dev/lonca/internal/git/gitcmd"
 )
 
 // Fetch is one client's clone or fetch.
@@ -18,26 +23,92 @@ type Fetch struct {
 	Out io.Writer
 	// Legacy is for a client that does not speak version 2 of Git's protocol.
 	Legacy bool
+	// Unlanded, if set, says what the client gets beside the store. That is written out in Scratch while it is served.
+	Unlanded func(Asked) (Unlanded, error)
+	Scratch  string
 }
+
+// The versions of Git's protocol.
+const (
+	legacyProtocol  = "version=0"
+	currentProtocol = "version=2"
+)
 
 // UploadPack serves f with stock git upload-pack. It may leave a read of f.In waiting.
 func (s *Store) UploadPack(ctx context.Context, f Fetch) (err error) {
-	start := func() (*uploadPack, error) { return s.startUploadPack("version=2") }
-	var server *uploadPack
 	if f.Legacy {
-		server, err = s.startUploadPack("version=0")
-	} else {
-		// The next is started afterwards, so that it takes no core from this fetch.
-		defer s.spare.replace(start)
-		server = s.spare.take()
-		if server == nil {
-			server, err = start()
+		return s.serveLegacy(ctx, f)
+	}
+	start := func() (*uploadPack, error) { return startUploadPack(s.dir, currentProtocol) }
+	// The next is started afterwards, so that it takes no core from this fetch.
+	defer s.spare.replace(start)
+	server := s.spare.take()
+	if server == nil {
+		if server, err = start(); err != nil {
+			return err
 		}
 	}
+	defer server.stop()
+	if err := server.greet(f.Out); err != nil {
+		return err
+	}
+	asked, request, err := s.awaitRequest(ctx, server, f.In)
 	if err != nil {
-		return fmt.Errorf("start git upload-pack: %w", err)
+		return err
+	}
+	f.In = io.MultiReader(bytes.NewReader(request), f.In)
+	switch u, err := f.unlanded(asked); {
+	case err != nil:
+		return err
+	case len(u.Refs) > 0:
+		return s.serveView(ctx, f, u, currentProtocol)
 	}
 	return server.serve(ctx, f)
+}
+
+// awaitRequest is readRequest, for as long as the fetch and its server last.
+func (s *Store) awaitRequest(ctx context.Context, server *uploadPack, in io.Reader) (Asked, []byte, error) {
+	var asked Asked
+	var request []byte
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		asked, request = s.readRequest(in)
+	}()
+	select {
+	case <-read:
+		return asked, request, nil
+	case <-server.exited:
+		return Asked{}, nil, errors.New("git upload-pack has ended before the client asked for anything")
+	case <-ctx.Done():
+		return Asked{}, nil, context.Cause(ctx)
+	}
+}
+
+func (s *Store) serveLegacy(ctx context.Context, f Fetch) error {
+	switch u, err := f.unlanded(Asked{Own: true}); {
+	case err != nil:
+		return err
+	case len(u.Refs) > 0:
+		return s.serveView(ctx, f, u, legacyProtocol)
+	}
+	server, err := startUploadPack(s.dir, legacyProtocol)
+	if err != nil {
+		return err
+	}
+	return server.serve(ctx, f)
+}
+
+// unlanded calls f.Unlanded, and tells the client of its error.
+func (f Fetch) unlanded(asked Asked) (Unlanded, error) {
+	if f.Unlanded == nil {
+		return Unlanded{}, nil
+	}
+	u, err := f.Unlanded(asked)
+	if err != nil {
+		_ = pktline.NewEncoder(f.Out).Encodef("ERR %.1000s\n", err) // a client that has gone needs no reason
+	}
+	return u, err
 }
 
 // uploadPack is a running git upload-pack.
@@ -51,10 +122,10 @@ type uploadPack struct {
 	err    error
 }
 
-func (s *Store) startUploadPack(protocol string) (*uploadPack, error) {
+func startUploadPack(dir, protocol string) (*uploadPack, error) {
 	u := &uploadPack{exited: make(chan struct{})}
-	u.cmd = s.Git().With("GIT_PROTOCOL="+protocol).Command(context.Background(), "upload-pack",
-		"--strict", "--timeout=600", s.dir)
+	u.cmd = gitcmd.Sealed(dir).With("GIT_PROTOCOL="+protocol).Command(context.Background(), "upload-pack",
+		"--strict", "--timeout=600", dir)
 	// The pipe that StdoutPipe makes is closed when Git exits, with whatever is still in it.
 	out, theirs, err := os.Pipe()
 	if err != nil {
@@ -68,7 +139,7 @@ func (s *Store) startUploadPack(protocol string) (*uploadPack, error) {
 		err = u.cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, out.Close())
+		return nil, errors.Join(fmt.Errorf("start git upload-pack: %w", err), out.Close())
 	}
 	go func() {
 		u.err = u.cmd.Wait()

@@ -18,6 +18,8 @@ type PushTarget struct {
 	Repo Repo `json:"repo"`
 	// Tags, by their full names, are only for people, since nobody else pushes one.
 	Tags map[string]object.ID `json:"tags,omitempty"`
+	// Topics are the names of the caller's, and of those that it could have fetched.
+	Topics []string `json:"topics,omitempty"`
 }
 
 // PushParams is one ref of a git push.
@@ -36,6 +38,9 @@ type PushParams struct {
 	Proof *oplog.Proof `json:"proof,omitempty"`
 	// Hook marks a push that came through the store's pre-receive hook.
 	Hook bool `json:"hook,omitempty"`
+	// Later leaves the wait for the outcome to a second call, whose Await is the answer to the first.
+	Later bool    `json:"later,omitempty"`
+	Await *Pushed `json:"await,omitempty"`
 }
 
 // IsTag reports whether the ref is a tag.
@@ -43,10 +48,14 @@ func (p PushParams) IsTag() bool { return strings.HasPrefix(p.Ref, oplog.TagPref
 
 // Pushed is a push that was not refused. Anything else is an error.
 type Pushed struct {
-	// Status is Landed, Waiting or Queued: for a dry run, what it would be.
+	// Status is Landed or an open one, or Withdrawn for a topic that is deleted: for a dry run, what it would be.
 	Status oplog.Status `json:"status"`
 	// Change is empty after a dry run, if the commit had landed before, and for a tag.
 	Change oplog.ChangeID `json:"change,omitempty"`
+	// Topic is the one that it went to, if any.
+	Topic string `json:"topic,omitempty"`
+	// Pending means that the wait for its outcome was left for later.
+	Pending bool `json:"pending,omitempty"`
 	// Base is the landed commit that the push builds on.
 	Base object.ID `json:"base,omitzero"`
 	// UpToDate means that the commit had landed before, or that the tag was there.

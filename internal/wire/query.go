@@ -99,8 +99,21 @@ type ChangeDetail struct {
 	Commits []Commit `json:"commits,omitempty"`
 	// Patches are its net change: as pushed, or as it changed trunk if it has landed.
 	Patches []Patch `json:"patches,omitempty"`
+	// Since compares it with an earlier version, if it is open and one was rejected or read.
+	Since *Since `json:"since,omitempty"`
 	// Withheld says why there are no commits and no patches.
 	Withheld string `json:"withheld,omitempty"`
+}
+
+// Since is how a change differs from an earlier version of it.
+type Since struct {
+	Change oplog.ChangeID `json:"change"`
+	// RejectedBy rejected that for Reason. If it is empty, the caller has read or approved it.
+	RejectedBy string `json:"rejected_by,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	// Compared means that Patches is the difference. It is not if that was not asked for, or has been erased.
+	Compared bool    `json:"compared,omitempty"`
+	Patches  []Patch `json:"patches,omitempty"`
 }
 
 // Commit is a pushed commit.

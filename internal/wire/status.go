@@ -108,6 +108,17 @@ type Change struct {
 	Agent   string          `json:"agent,omitempty"`
 	Person  string          `json:"person,omitempty"`
 	Task    string          `json:"task,omitempty"`
+	// Topic is the branch that it was pushed to, unless that is the one that it lands on, which is then Branch.
+	Topic  string `json:"topic,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// Parent is the change that it is stacked on, and ParentEnded how that ended if this one ended with it.
+	Parent      oplog.ChangeID `json:"parent,omitempty"`
+	ParentEnded oplog.Status   `json:"parent_ended,omitempty"`
+	// Replaces are the changes that it took the place of, and ReplacedBy the one that has taken its own.
+	Replaces   []oplog.ChangeID `json:"replaces,omitempty"`
+	ReplacedBy oplog.ChangeID   `json:"replaced_by,omitempty"`
+	// Followed means that the daemon replaced it, so that it follows its parent.
+	Followed bool `json:"followed,omitempty"`
 	// Symbols are those that an open change touches, or those in conflict.
 	Symbols []oplog.Symbol `json:"symbols,omitempty"`
 	Lines   int            `json:"lines,omitempty"`

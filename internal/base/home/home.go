@@ -92,6 +92,9 @@ func (h Home) Keys(repo string) string { return h.Path("keys", repo) }
 // Checks is where a repository's checks keep their checkouts and build caches.
 func (h Home) Checks(repo string) string { return h.Path("checks", repo) }
 
+// Fetches returns the directory from which a repository's topics are served, each for as long as its fetch.
+func (h Home) Fetches(repo string) string { return h.Path("repos", repo+".fetches") }
+
 // Environments is where a repository keeps the installed dependencies that its checks and boxes share.
 func (h Home) Environments(repo string) string { return h.Path("environments", repo) }
 

@@ -20,6 +20,8 @@ const keptDenials = 200
 
 // Options is how the dashboard reaches the daemon.
 type Options struct {
+	// Try runs a shell on a change, and returns when that ends.
+	Try func(oplog.ChangeID) error
 	// Client and Follower are two connections for one person.
 	Client, Follower *client.Client
 	// Status is shown until the next arrives.
@@ -99,6 +101,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.open(msg)
 	case signedMsg:
 		m.signed(msg)
+	case triedMsg:
+		if msg.err != nil {
+			m.notice = view.Linef(view.Bad, "%v", msg.err)
+		}
 	case admittedMsg:
 		m.admitted(msg)
 	case tea.PasteMsg:

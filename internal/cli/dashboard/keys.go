@@ -28,6 +28,10 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		if c, ok := m.subject(); ok {
 			return m.source.why(string(c.ID))
 		}
+	case name == "t":
+		if c, ok := m.subject(); ok {
+			return m.source.try(c.ID)
+		}
 	case name == "?":
 		m.reader = &reader{page: help()}
 	case m.reader != nil:
@@ -168,6 +172,7 @@ func help() view.Page {
 		"z                 fill the screen with this pane, or stop",
 		"enter             read a change and its diff, a session's log, or why something was denied",
 		"w                 why this change was decided as it was",
+		"t                 try this change: a shell in a box, with the change merged onto trunk",
 		"space, m          mark a change; while reading one, only m does",
 		"a, r              approve or reject the marked changes under one signature, or else this one",
 		"a, on a host      admit it for the sessions that were refused it; reaching it taints them",

@@ -48,6 +48,9 @@ type signedMsg struct {
 	err  error
 }
 
+// triedMsg says that a shell on a change has ended, or could not start.
+type triedMsg struct{ err error }
+
 func call[P, R any](s *source, m wire.Method[P, R], params P) (R, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,6 +111,13 @@ func (s *source) sign(d *decision) tea.Cmd {
 		}
 		return s.Approve(s.Client, d.refs())
 	}), func(err error) tea.Msg { return signedMsg{d.done(), err} })
+}
+
+// try gives the terminal up to a shell in a box.
+func (s *source) try(id oplog.ChangeID) tea.Cmd {
+	return tea.Exec(signing(func() error { return s.Try(id) }), func(err error) tea.Msg {
+		return triedMsg{err}
+	})
 }
 
 // signing is a tea.ExecCommand that finds the terminal by itself.

@@ -39,6 +39,10 @@ func ChangeStatus(c wire.Change) string {
 	switch {
 	case c.Status == oplog.Waiting:
 		return fmt.Sprintf("waiting, with %d of %s", len(c.Approvers), text.Count(c.Approvals, "approval"))
+	case c.Status == oplog.Stacked:
+		return "stacked on " + string(c.Parent)
+	case c.ParentEnded != "":
+		return fmt.Sprintf("cancelled, since %s was %s", c.Parent, c.ParentEnded)
 	case c.Status == oplog.Landed:
 		return "landed as " + c.Landed.Short()
 	case c.Status == oplog.Queued && c.Request != nil:
@@ -57,7 +61,7 @@ func StatusTone(s oplog.Status) Tone {
 		return Good
 	case oplog.Waiting:
 		return Warning
-	case oplog.Queued:
+	case oplog.Queued, oplog.Stacked, oplog.Draft:
 		return Plain
 	case oplog.Refused, oplog.Conflicted, oplog.Failed, oplog.Rejected:
 		return Bad
@@ -72,6 +76,9 @@ func ChangeDetail(d wire.ChangeDetail) Page {
 	if d.Request != nil && len(d.Request.Feedback) > 0 {
 		p.heading(fmt.Sprintf("Feedback on pull request #%d", d.Request.Number))
 		p = append(p, Quoted(strings.Join(d.Request.Feedback, "\n\n"))...)
+	}
+	if d.Since != nil {
+		p.addSince(d.Since)
 	}
 	p.heading("Symbols")
 	for _, file := range d.Facts.Files {
@@ -97,6 +104,20 @@ func ChangeDetail(d wire.ChangeDetail) Page {
 	return append(p, Patches(d.Patches)...)
 }
 
+// addSince adds what a reviewer has yet to see. The whole change follows it.
+func (p *Page) addSince(since *wire.Since) {
+	seen := "you read"
+	if since.RejectedBy != "" {
+		seen = since.RejectedBy + " rejected"
+	}
+	p.heading(fmt.Sprintf("Since change %s, which %s", since.Change, seen))
+	*p = append(*p, Quoted(since.Reason)...)
+	if since.Compared && len(since.Patches) == 0 {
+		p.Addf(Warning, "  no file differs")
+	}
+	*p = append(*p, Patches(since.Patches)...)
+}
+
 func dossierHead(d wire.ChangeDetail) Page {
 	p := Page{Linef(StatusTone(d.Status), "change %s is %s", d.ID, ChangeStatus(d.Change))}
 	for _, t := range d.FailedTests {
@@ -108,6 +129,10 @@ func dossierHead(d wire.ChangeDetail) Page {
 	}
 	p.field(Plain, "by", by+", "+FromNow(d.Time))
 	p.field(Plain, "task", d.Task)
+	p.field(Plain, "topic", d.Topic)
+	p.field(Plain, "stacked on", string(d.Parent))
+	p.field(Plain, "replaces", text.List(d.Replaces))
+	p.field(Plain, "replaced by", string(d.ReplacedBy))
 	for _, reason := range reasons(d.Reasons, d.Notes) {
 		p.field(StatusTone(d.Status), "because", reason)
 	}

@@ -25,6 +25,11 @@ type Proposal struct {
 	Paths   []string
 	// Signatures are the symbols whose signatures it alters on purpose.
 	Signatures []string
+	// Topic is the branch to push to. Without one, it is the current branch if
+	// that tracks a topic, and otherwise trunk.
+	Topic string
+	// Draft shares and tests the work without landing it.
+	Draft bool
 	// Queue returns as soon as the change is queued.
 	Queue bool
 	// Patience, if set, is how long to wait for its outcome.
@@ -63,9 +68,19 @@ func (a Agent) submission(ctx context.Context, p Proposal) (submission, error) {
 	if err != nil {
 		return submission{}, err
 	}
-	s := submission{worktree: w, message: p.Message, pathspecs: []string{"--"}, ref: "refs/heads/" + repo.Branch}
+	branch := cmp.Or(p.Topic, w.Topic(ctx, "origin"), repo.Branch)
+	if !oplog.ValidBranch(branch) {
+		return submission{}, fault.Refusef("%.80q cannot be the name of a branch", branch).Hintf("give another topic")
+	}
+	s := submission{worktree: w, message: p.Message, pathspecs: []string{"--"}, ref: oplog.BranchPrefix + branch}
 	if p.Queue {
-		s.ref = "refs/for/" + repo.Branch
+		s.ref = oplog.QueuePrefix + repo.Branch
+	}
+	if p.Queue && branch != repo.Branch {
+		s.ref += "/" + branch
+	}
+	if p.Draft {
+		s.options = append(s.options, "--push-option=draft")
 	}
 	for _, file := range p.Paths {
 		s.pathspecs = append(s.pathspecs, ":(literal)"+a.Path(file))
@@ -149,16 +164,23 @@ func (a Agent) deliver(ctx context.Context, s submission, head string, patience 
 	}
 }
 
-// changeOf returns the session's latest change if it is of commit, and otherwise nil.
+// changeOf returns the session's change of commit, if that is its latest or is open, and otherwise nil.
 func (a Agent) changeOf(ctx context.Context, commit string) (*wire.Change, error) {
 	switch change, err := a.Change(ctx, ""); {
 	case fault.HasCode(err, codeNoChange):
 		return nil, nil
-	case err != nil || change.Commit.String() != commit:
+	case err != nil:
 		return nil, err
-	default:
+	case change.Commit.String() == commit:
 		return &change, nil
 	}
+	status, err := client.Call(ctx, a.Client, wire.GetStatus, wire.None{})
+	for _, change := range status.Changes {
+		if change.Session == status.You && change.Status.IsOpen() && change.Commit.String() == commit {
+			return &change, nil
+		}
+	}
+	return nil, err
 }
 
 // commit commits the edits if there is a message, and returns how to put HEAD and the index back.

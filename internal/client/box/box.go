@@ -19,6 +19,7 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
@@ -36,6 +37,8 @@ type Options struct {
 	// AllowHosts are admitted for the rest of the session.
 	AllowHosts []string
 	Publish    []Port
+	// Checkout is a commit to put in the workspace before its first run. Its submodules stay as trunk has them.
+	Checkout string
 }
 
 // Check refuses variables and paths that are not there and ports that are taken, and makes the paths absolute.
@@ -120,6 +123,18 @@ func Prepare(ctx context.Context, c *client.Client, o Options) (*Box, error) {
 		b.close()
 	}
 	return b, nil
+}
+
+// Home returns the agent's home directory.
+func (b *Box) Home() string { return b.private }
+
+func (b *Box) checkOut(ctx context.Context) error {
+	if b.Checkout == "" {
+		return nil
+	}
+	_, err := gitcmd.Stock(b.Plan.Places.Workspace).Run(ctx, "checkout", "--quiet", "--force", "--detach",
+		"--no-recurse-submodules", b.Checkout)
+	return err
 }
 
 // secrets returns what no agent may reach, in either mode.
@@ -241,6 +256,9 @@ func (b *Box) runClosed(
 	// Later the workspace is the agent's, and Git must not run in it out here.
 	if _, err := os.Stat(stamp); err != nil {
 		b.checkOutSubmodules(ctx, note)
+		if err := b.checkOut(ctx); err != nil {
+			return sandbox.Outcome{}, err
+		}
 	}
 	for _, dir := range []string{b.Plan.Places.Workspace, b.private} {
 		if err := b.person.Home.MarkBoxed(dir, string(b.Session)); err != nil {

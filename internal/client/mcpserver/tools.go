@@ -187,6 +187,7 @@ func negotiate(ctx context.Context, a agent.Agent, args negotiateArgs) (wire.Hol
 }
 
 type previewArgs struct {
+	Topic      string   `json:"topic,omitempty" jsonschema:"a branch name for the change, by which other agents can fetch it and build on it; by default the one that your branch tracks, if any"`
 	Paths      []string `json:"paths,omitempty" jsonschema:"only the uncommitted edits in these files or directories"`
 	Signatures []string `json:"signatures,omitempty" jsonschema:"ids of the symbols whose signatures you change although a use that you leave alone may break; needed only when a refusal asks"`
 }
@@ -194,7 +195,9 @@ type previewArgs struct {
 func (s *server) preview(ctx context.Context, a agent.Agent, args previewArgs) (agent.Proposed, error) {
 	s.tree.Lock()
 	defer s.tree.Unlock()
-	proposed, err := a.Preview(ctx, agent.Proposal{Message: "Preview", Paths: args.Paths, Signatures: args.Signatures})
+	proposed, err := a.Preview(ctx, agent.Proposal{
+		Message: "Preview", Paths: args.Paths, Signatures: args.Signatures, Topic: args.Topic,
+	})
 	proposed.Message = markQuotes(proposed.Message)
 	return proposed, err
 }
@@ -202,6 +205,7 @@ func (s *server) preview(ctx context.Context, a agent.Agent, args previewArgs) (
 type proposeArgs struct {
 	Message string `json:"message,omitempty" jsonschema:"the commit message; leave out to push only what is already committed"`
 	previewArgs
+	Draft       bool  `json:"draft,omitempty" jsonschema:"share and test the change without landing it"`
 	WaitSeconds int32 `json:"wait_seconds,omitempty" jsonschema:"how long to wait for the checks before answering that it is queued; 45 is the default and the most"`
 }
 
@@ -213,6 +217,8 @@ func (s *server) propose(ctx context.Context, a agent.Agent, args proposeArgs) (
 		Message:    args.Message,
 		Paths:      args.Paths,
 		Signatures: args.Signatures,
+		Topic:      args.Topic,
+		Draft:      args.Draft,
 		Patience:   patience,
 	})
 	proposed.Message = markQuotes(proposed.Message)

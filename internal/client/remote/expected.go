@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// expectedTrunk returns where git push --force-with-lease expects trunk to be, and "?" for any other push.
+// expected returns where git push --force-with-lease expects a branch to be, and "?" for any other push.
 //
 // Git compares that with the helper's list, and refuses the push, before it tells the
 // helper of the option. Only its command line shows it in time. The lease itself is
 // never at risk, since a forced push overwrites nothing.
-func (h *Helper) expectedTrunk() string {
-	revision := leasedRevision(gitArguments(), h.Remote, h.repo.Branch)
+func (h *Helper) expected(args []string, branch string) string {
+	revision := leasedRevision(args, h.Remote, branch)
 	if revision == "" || h.objects == nil {
 		return "?"
 	}

@@ -39,7 +39,7 @@ func Propose(ctx context.Context, stdin io.Reader, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	report := receivepack.Reporter{Stderr: stderr}
+	report := receivepack.Reporter{Stderr: stderr, Objects: objects}
 	c.Progress = report.Say
 	answers := report.Push(receivepack.Params(updates, hookOptions()), func(p wire.PushParams) (wire.Pushed, error) {
 		p.Hook = true

@@ -15,7 +15,7 @@ import (
 	"lonca.dev/lonca/internal/wire/receivepack"
 )
 
-// list names trunk without saying where it is. Git refuses a push that it can
+// list names trunk and the topics without saying where they are. Git refuses a push that it can
 // see is behind before a helper hears of it, and the gate would have merged it.
 func (h *Helper) list(ctx context.Context) error {
 	target, err := client.Call(ctx, h.Client, wire.GetPushTarget, wire.None{})
@@ -23,7 +23,11 @@ func (h *Helper) list(ctx context.Context) error {
 		return err
 	}
 	h.repo = target.Repo
-	list := fmt.Appendf(nil, "%s refs/heads/%s\n", h.expectedTrunk(), h.repo.Branch)
+	args := gitArguments()
+	var list []byte
+	for _, branch := range append(target.Topics, h.repo.Branch) {
+		list = fmt.Appendf(list, "%s %s\n", h.expected(args, branch), oplog.BranchPrefix+branch)
+	}
 	for ref, id := range target.Tags {
 		list = fmt.Appendf(list, "%s %s\n", id, ref)
 	}
@@ -38,6 +42,7 @@ func (h *Helper) pushBatch(ctx context.Context, spec string) error {
 		return err
 	}
 	var refs []wire.PushParams
+	meant := make(map[string]string)
 	more := true
 	for more {
 		p, err := h.parseSpec(objects, spec)
@@ -49,10 +54,14 @@ func (h *Helper) pushBatch(ctx context.Context, spec string) error {
 			return err
 		}
 		refs = append(refs, p)
+		source, _, _ := strings.Cut(strings.TrimPrefix(spec, "+"), ":")
+		meant[p.Ref] = h.meantRef(ctx, source, p.Ref)
 		spec, more = strings.CutPrefix(line, "push ")
 	}
+	h.Report.Objects = objects
 	var reply []byte
 	for _, answer := range h.Report.Push(refs, func(p wire.PushParams) (wire.Pushed, error) {
+		p.Ref = meant[p.Ref]
 		return h.push(ctx, objects, p)
 	}) {
 		reply = appendAnswer(reply, answer)
@@ -74,6 +83,9 @@ func (h *Helper) parseSpec(objects *gitcmd.CatFile, spec string) (p wire.PushPar
 }
 
 func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushParams) (wire.Pushed, error) {
+	if p.Await != nil {
+		return send(ctx, h.Client, objects, p)
+	}
 	p.DryRun = h.dryRun
 	p.Options = h.pushOptions
 	p.Copies = copiesIn(os.Getenv("GIT_DIR"))
@@ -81,9 +93,12 @@ func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushP
 	if err != nil {
 		return wire.Pushed{}, err
 	}
-	var asked oplog.Op = &oplog.Propose{Commit: p.Commit, Stated: options.Stated}
+	topic, _ := oplog.TopicOf(p.Ref, h.repo.Branch) // the daemon refuses a ref that takes no proposals
+	var asked oplog.Op = &oplog.Propose{Commit: p.Commit, Topic: topic, Draft: options.Draft, Stated: options.Stated}
 	if p.IsTag() {
 		asked = &oplog.Tag{Ref: p.Ref, Object: p.Commit}
+	} else if topic != "" && p.Commit.IsZero() {
+		asked = &oplog.DeleteTopic{Topic: topic}
 	}
 	if h.Client.IsPerson() {
 		p.Proof, err = h.Client.Sign(ctx, h.repo, asked)

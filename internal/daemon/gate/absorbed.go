@@ -42,7 +42,7 @@ func (g *Gate) ForgetLanded() {
 }
 
 // absorbed returns the commits of a frontier that have landed as a commit which another of it holds.
-func (g *Gate) absorbed(frontier []object.ID) ([]object.ID, error) {
+func (g *Gate) absorbed(objects object.Reader, frontier []object.ID) ([]object.ID, error) {
 	if len(frontier) < 2 || !g.hasFollowed() {
 		return nil, nil
 	}
@@ -50,7 +50,7 @@ func (g *Gate) absorbed(frontier []object.ID) ([]object.ID, error) {
 		return nil, err
 	}
 	var absorbed []object.ID
-	graph := proposal.NewGraph(g.Store)
+	graph := proposal.NewGraph(objects)
 	others := slices.Clone(frontier)
 	for pushed, landed := range g.History.LandedAs() {
 		at := slices.Index(others, pushed)

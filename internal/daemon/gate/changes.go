@@ -62,6 +62,7 @@ func (g *Gate) DescribeChange(c Caller, change *policy.Change) wire.Change {
 		Approvals: change.Decision.Approvals, Approvers: slices.Clone(change.Approvers),
 		Symbols: change.Outcome.Symbols, Landed: change.Outcome.Commit, EndedBy: change.Outcome.By,
 	}
+	g.describeRelations(&d, change)
 	d.Request = g.describeRequest(c, change)
 	d.Remade = change.Outcome.Remade
 	if change.Outcome.Closed {

@@ -12,6 +12,7 @@ import (
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/store/vault"
 	"lonca.dev/lonca/policy"
+	"lonca.dev/lonca/policy/lease"
 )
 
 // maxCompared is how many edits of others one push or tool call is compared with. The queue finds any other conflict.
@@ -32,11 +33,13 @@ type work struct {
 	change  policy.Change
 }
 
-// companyOf returns the work that a session would meet in the symbols.
-func (g *Gate) companyOf(session oplog.SessionID, symbols []oplog.Symbol) company {
+// companyOf returns the work that a session would meet in the symbols, outside the stack of its proposal.
+func (g *Gate) companyOf(session oplog.SessionID, symbols []oplog.Symbol, op *oplog.Propose) company {
 	var found company
 	g.Ledger.Peek(func(s *policy.State) {
-		leases := s.Company(session, symbols)
+		leases := slices.DeleteFunc(s.Company(session, symbols), func(l *lease.Lease) bool {
+			return s.InStack(l.Change, op)
+		})
 		found = company{trunk: s.Trunk, notes: s.Introduce(leases)}
 		for _, l := range leases {
 			w := work{session: l.Session, file: l.Symbol.Path()}
@@ -58,13 +61,14 @@ func (w work) is(other work) bool {
 // DraftClashes returns where edits that a session is about to make, which need the symbols, conflict with others' work.
 func (g *Gate) DraftClashes(session oplog.SessionID, symbols []oplog.Symbol, edits []Draft) ([]oplog.Clash, error) {
 	objects := object.NewOverlay(g.Store)
-	return g.clashes(g.companyOf(session, symbols), objects, func(file oplog.Path) (object.Delta, error) {
-		at := slices.IndexFunc(edits, func(d Draft) bool { return d.File == file })
-		if at < 0 {
-			return object.Delta{}, nil
-		}
-		return edits[at].delta(objects), nil
-	})
+	return g.clashes(g.companyOf(session, symbols, &oplog.Propose{}), objects,
+		func(file oplog.Path) (object.Delta, error) {
+			at := slices.IndexFunc(edits, func(d Draft) bool { return d.File == file })
+			if at < 0 {
+				return object.Delta{}, nil
+			}
+			return edits[at].delta(objects), nil
+		})
 }
 
 // pushClashes returns where a push conflicts with the work of its company.
@@ -101,7 +105,8 @@ func (g *Gate) clashes(
 		if err != nil {
 			return nil, err
 		}
-		if own.Old == own.New || theirs.Old == theirs.New {
+		// An edit that starts from their result builds on their work.
+		if own.Old == own.New || theirs.Old == theirs.New || theirs.New.Exists() && own.Old.ID == theirs.New.ID {
 			continue
 		}
 		symbols, err := proposal.Collide(objects, g.Outlines, trunk, own, theirs)

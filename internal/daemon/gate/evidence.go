@@ -14,13 +14,18 @@ import (
 // gatherEvidence adds to op the evidence that the daemon finds in a push. A push
 // with a secret gets no facts, since a path or a symbol's name may be the value.
 func (g *Gate) gatherEvidence(op *oplog.Propose, objects *object.Overlay, history proposal.History) (err error) {
+	own := history
+	if op.Parent.ID != "" {
+		own.Trunk = object.ID{} // what its parent renames would seem to have been renamed back there
+	}
 	// The facts come first, because they refuse a push that is too large to scan.
-	if op.Facts, err = proposal.Derive(objects, g.Outlines, history, nil); err != nil {
+	if op.Facts, err = proposal.Derive(objects, g.Outlines, own, nil); err != nil {
 		return err
 	}
-	op.Secrets = g.scanTexts(appendStrings(nil, reflect.ValueOf(op.Stated)))
+	op.Secrets = g.scanTexts(appendStrings([][]byte{[]byte(op.Topic)}, reflect.ValueOf(op.Stated)))
 	if len(op.Secrets) > 0 {
 		op.Stated = oplog.Statement{}
+		op.Topic = ""
 	} else if op.Secrets, err = g.Scanner().ScanPush(objects, history); err != nil {
 		return fmt.Errorf("scan for secrets: %w", err)
 	}

@@ -16,8 +16,8 @@ func (g *Gate) PrepareFetch() error {
 	return err
 }
 
-// UploadPack serves a fetch that has been prepared, for as long as c may read. It
-// can serve nothing private: what has not landed is not in the Git directory.
+// UploadPack serves a fetch that has been prepared, for as long as c may read. What
+// has not landed is not in the Git directory, so c gets only what unlandedFor adds.
 func (g *Gate) UploadPack(ctx context.Context, c Caller, f store.Fetch) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -32,5 +32,7 @@ func (g *Gate) UploadPack(ctx context.Context, c Caller, f store.Fetch) error {
 			}
 		}
 	})
+	f.Scratch = g.Home.Fetches(g.Name)
+	f.Unlanded = func(asked store.Asked) (store.Unlanded, error) { return g.unlandedFor(c, asked) }
 	return g.Store.UploadPack(ctx, f)
 }

@@ -35,6 +35,9 @@ type Gate struct {
 
 	recent rewrite.Recent
 	drafts drafts
+	open   openCommits
+	// following is held while stacked changes follow their parents.
+	following sync.Mutex
 
 	landedMu sync.Mutex
 	// landed is the history of trunk, as far as HasLanded has had to read it.

@@ -35,25 +35,46 @@ func (g *Gate) HasLanded(trunk, id object.ID) (bool, error) {
 	return g.landed.Contains(id)
 }
 
-// readHistory returns the commits that a push brings, and how they stand to those that have landed.
-func (g *Gate) readHistory(p Push, objects object.Reader, branch string, trunk object.ID) (proposal.History, error) {
-	hasLanded := func(id object.ID) (bool, error) { return g.HasLanded(trunk, id) }
-	history, err := proposal.ReadHistory(objects, p.Commit, hasLanded)
-	if err != nil {
-		return proposal.History{}, err
-	}
-	if len(history.Commits) == 0 {
-		return history, g.checkNotWoundBack(p, branch, trunk)
+// unlanded returns the commits that lead to tip and have not landed.
+func (g *Gate) unlanded(objects object.Reader, tip, trunk object.ID) (proposal.History, error) {
+	return proposal.ReadHistory(objects, tip, func(id object.ID) (bool, error) { return g.HasLanded(trunk, id) })
+}
+
+// readHistory returns the commits that a push brings, and how they stand to open changes and to those that have landed.
+func (g *Gate) readHistory(p Push, objects object.Reader, relatives []*relative, trunk object.ID) (relations, error) {
+	history, err := g.unlanded(objects, p.Commit, trunk)
+	switch {
+	case err != nil:
+		return relations{}, err
+	case len(history.Commits) == 0 && p.topic != "":
+		return relations{}, g.createTopic(p)
+	case len(history.Commits) == 0:
+		return relations{}, g.checkNotWoundBack(p, p.trunk, trunk)
 	}
 	if err := g.checkNotInHand(p, history); err != nil {
-		return proposal.History{}, err
+		return relations{}, err
 	}
+	found, err := g.relate(p, relatives, objects, history)
+	if err != nil {
+		return relations{}, err
+	}
+	// On a topic, it takes force to replace an open change, and that is all that the force is meant for.
+	p.Force = p.Force && (p.topic == "" || len(found.replaces) == 0)
+	found.history, err = g.findAmended(p, objects, found.history, trunk)
+	return found, err
+}
+
+// findAmended completes a history with how it stands to what has landed.
+func (g *Gate) findAmended(
+	p Push, objects object.Reader, history proposal.History, trunk object.ID,
+) (_ proposal.History, err error) {
+	hasLanded := func(id object.ID) (bool, error) { return g.HasLanded(trunk, id) }
 	history.Trunk = trunk
-	if history.Absorbed, err = g.absorbed(history.Frontier); err != nil {
+	if history.Absorbed, err = g.absorbed(objects, history.Frontier); err != nil {
 		return proposal.History{}, err
 	}
 	history.Amends, err = g.recent.Amended(rewrite.Push{
-		History: history, Store: g.Store, Objects: objects, Branch: branch, HasLanded: hasLanded,
+		History: history, Store: g.Store, Objects: objects, Branch: p.trunk, HasLanded: hasLanded,
 		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies,
 	})
 	return history, err
@@ -62,7 +83,7 @@ func (g *Gate) readHistory(p Push, objects object.Reader, branch string, trunk o
 // checkNotInHand refuses a person's amendment of their own open change.
 // Their push replaces no change, so both would land.
 func (g *Gate) checkNotInHand(p Push, history proposal.History) error {
-	if p.Caller.Person == "" {
+	if p.Caller.Person == "" || p.topic != "" {
 		return nil
 	}
 	originals := make(map[object.ID]bool)
@@ -74,7 +95,7 @@ func (g *Gate) checkNotInHand(p Push, history proposal.History) error {
 	var open oplog.ChangeID
 	g.Ledger.Peek(func(s *policy.State) {
 		for _, id := range s.Open {
-			if c := s.Changes[id]; c.Person == p.Caller.Person && originals[c.Commit] {
+			if c := s.Changes[id]; c.Person == p.Caller.Person && c.Topic == "" && !c.Draft && originals[c.Commit] {
 				open = id
 			}
 		}
@@ -133,7 +154,7 @@ func reportBase(p Push, facts oplog.Facts, trunk object.ID) {
 	if len(amends) > 0 {
 		p.Progress(fmt.Sprintf("the push rewrites what has landed (%s), so the change is the difference from that",
 			text.List(amends)))
-	} else if p.Force && facts.Base != trunk {
+	} else if p.Force && p.topic == "" && facts.Base != trunk {
 		p.Progress("trunk is never rewritten: the change is merged onto it, and what has landed stays")
 	}
 }

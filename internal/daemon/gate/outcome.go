@@ -15,8 +15,6 @@ import (
 	"lonca.dev/lonca/internal/wire"
 )
 
-const resolveHint = "run git pull, resolve the conflict, commit, and push again"
-
 // heldUp tells its author that a change waits for trunk to be mended.
 func heldUp(c wire.Change) error {
 	message := fmt.Sprintf("change %s has NOT landed, and stays queued: trunk fails this too: %s\n%s",
@@ -61,6 +59,7 @@ func Outcome(c wire.Change) (string, error) {
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.Refusef("change %s %s", c.ID, fmt.Sprintf(format, args...)).WithCode(string(c.Status))
 	}
+	pull := pullFor(c.Topic, c.Branch)
 	switch c.Status {
 	case oplog.Landed:
 		tested := "no checks are configured for it"
@@ -83,21 +82,34 @@ func Outcome(c wire.Change) (string, error) {
 		return fmt.Sprintf("change %s has NOT landed: it is waiting for a person's approval%s\n"+
 			"a person runs: lonca approve %s",
 			c.ID, listNotes(c.Notes), c.ID), nil
+	case oplog.Draft:
+		return fmt.Sprintf("change %s has NOT landed: it is a draft, and lonca change %[1]s shows its checks", c.ID), nil
+	case oplog.Stacked:
+		return fmt.Sprintf("change %s has NOT landed: it lands by itself after change %s, which it builds on",
+			c.ID, c.Parent), nil
 	case oplog.Conflicted:
-		return "", refuse("conflicts: %s", text.Line(c.Detail)).Hintf(resolveHint)
+		return "", refuse("conflicts: %s", text.Line(c.Detail)).
+			Hintf("run %s, resolve the conflict, commit, and push again", pull)
 	case oplog.Failed:
 		if c.Tested == nil || c.Tested.Passed() {
-			return "", refuse("failed: %s", c.Detail).Hintf("run git pull, put right what is left, and push again")
+			return "", refuse("failed: %s", c.Detail).Hintf("run %s, put right what is left, and push again", pull)
 		}
 		return "", refuse("failed %s once merged onto trunk (exit %d):\n%s",
 			c.Tested.Name, c.Tested.Exit, whatFailed(c)).
-			Hintf("run git pull and then: %s\nfix what fails, commit, and push again; "+
-				"lonca change %s has the whole output", text.Line(c.Tested.Command), c.ID)
+			Hintf("run %s and then: %s\nfix what fails, commit, and push again; "+
+				"lonca change %s has the whole output", pull, text.Line(c.Tested.Command), c.ID)
 	case oplog.Rejected:
 		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
 	case oplog.Replaced:
+		if c.Followed {
+			return wordFollowed(c), nil
+		}
 		return "", refuse("was replaced by a later push of its session").Hintf("follow that one with lonca status")
 	default:
+		if c.ParentEnded != "" {
+			return "", refuse("has ended with change %s, which it builds on and which is %s", c.Parent, c.ParentEnded).
+				Hintf("lonca change %s says why; to go on without it, take its commits out with git rebase", c.Parent)
+		}
 		return "", refuse("was %s%s", c.Status, listNotes(c.Notes)).Hintf("see where you stand with lonca status")
 	}
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,58 +20,79 @@ import (
 	"lonca.dev/lonca/policy"
 )
 
-// errOvertaken means that, while a push was being read, its commit was
-// proposed or the change beneath it landed, or its grounds changed. It must be read again.
+// errOvertaken means that, while a push was being read, its footing changed. It must be read again.
 var errOvertaken = errors.New("the push was overtaken")
+
+// footing is what a push was read against.
+type footing struct {
+	trunk     object.ID
+	grounds   grounds
+	relatives []*relative
+}
+
+// holds reports whether op, read against f, still says what is so: the changes
+// that it names are open, and its author has neither pushed nor landed another.
+func (f footing) holds(s *policy.State, p Push, op *oplog.Propose) bool {
+	own := slices.DeleteFunc(relativesOf(s, p), func(r *relative) bool { return !r.own })
+	known := slices.DeleteFunc(slices.Clone(f.relatives), func(r *relative) bool { return !r.own })
+	return groundsOf(s) == f.grounds && repeatedBy(s, p) == nil &&
+		(op.Parent.ID == "" || s.OpenChange(op.Parent.ID) != nil) &&
+		slices.EqualFunc(own, known, func(a, b *relative) bool { return a.ID == b.ID })
+}
 
 // propose logs the change that objects make, unless that has been done. It
 // returns no change for a dry run, or for a commit that has landed.
 func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay) (wire.Pushed, error) {
-	var trunk object.ID
-	var branch string
-	var beneath oplog.ChangeID
+	var f footing
 	var again wire.Pushed
-	var met grounds
 	err := g.Ledger.View(func(s *policy.State) {
-		trunk = s.Trunk
-		met = groundsOf(s)
-		branch = s.Branch
-		beneath = landedBy(s, p.Caller.Session)
-		if change := openChangeOf(s, p.Caller, p.Commit); change != nil {
+		f = footing{trunk: s.Trunk, grounds: groundsOf(s), relatives: relativesOf(s, p)}
+		if change := repeatedBy(s, p); change != nil {
 			again = wire.Pushed{Change: change.ID, Status: change.Status, Base: shownBase(change.Facts)}
 		}
 	})
 	if err != nil || again.Change != "" {
 		return again, err
 	}
-	history, err := g.readHistory(p, objects, branch, trunk)
-	if err != nil || len(history.Commits) == 0 {
+	found, err := g.readHistory(p, objects, f.relatives, f.trunk)
+	if err != nil || len(found.history.Commits) == 0 {
 		return wire.Pushed{Status: oplog.Landed, UpToDate: true}, err
 	}
-	op := &oplog.Propose{Commit: p.Commit, Stated: options.Stated}
-	if err := g.gatherEvidence(op, objects, history); errors.Is(err, object.ErrTooLarge) {
+	op := &oplog.Propose{
+		Commit: p.Commit, Topic: p.topic, Draft: p.draft, Stated: options.Stated,
+		Replaces: found.replaces, Parent: found.parent,
+	}
+	if err := g.gatherEvidence(op, objects, found.history); errors.Is(err, object.ErrTooLarge) {
 		return wire.Pushed{}, fault.Refusef("the push is %w", err).Hintf("push it in smaller parts")
 	} else if err != nil {
 		return wire.Pushed{}, err
 	}
-	others := g.companyOf(p.Caller.Session, op.Facts.Needs())
+	others := g.companyOf(p.Caller.Session, op.Facts.Needs(), op)
 	if op.Clashes, err = g.pushClashes(others, op, objects); err != nil {
 		return wire.Pushed{}, err
 	}
 	request := ledger.Request{By: p.Caller.Actor(p.Proof), Op: op, ForgetIfDenied: true, Followed: true}
+	var pushed wire.Pushed
 	if p.DryRun {
-		reportBase(p, op.Facts, trunk)
-		reportCallers(p, op.Facts)
-		pushed, err := g.dryRun(p.Caller, request, op, objects, trunk)
-		pushed.Message += g.introduce(p.Caller, others)
-		return pushed, err
+		pushed, err = g.dryRun(p, request, op, objects, f.trunk)
+	} else {
+		pushed, err = g.record(p, f, request, op, objects)
 	}
-	content := oplog.NewPayload(vault.EncodeObjects(objects.Objects()))
-	op.Content = content.Digest()
-	request.Payloads = []oplog.Payload{content}
+	if err == nil || p.DryRun {
+		reportBase(p, op.Facts, f.trunk)
+		reportCallers(p, op.Facts)
+	}
+	pushed.Message += wordRelations(op, f.relatives) + g.introduce(p.Caller, others)
+	return pushed, err
+}
+
+// record logs the proposal op, which is that of request, unless its footing has changed.
+func (g *Gate) record(
+	p Push, f footing, request ledger.Request, op *oplog.Propose, objects *object.Overlay,
+) (wire.Pushed, error) {
+	request.Payloads = holdContent(op, objects)
 	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
-		if landedBy(s, p.Caller.Session) != beneath || openChangeOf(s, p.Caller, p.Commit) != nil ||
-			groundsOf(s) != met {
+		if !f.holds(s, p, op) {
 			return errOvertaken
 		}
 		return nil
@@ -80,14 +102,21 @@ func (g *Gate) propose(p Push, options pushopt.Options, objects *object.Overlay)
 		return wire.Pushed{}, err
 	}
 	pushed := wire.Pushed{Change: oplog.ChangeAt(receipt.Head), Base: shownBase(&op.Facts)}
-	pushed.Message = g.introduce(p.Caller, others)
 	g.drafts.forget(p.Caller.Session)
-	reportBase(p, op.Facts, trunk)
-	reportCallers(p, op.Facts)
-	if receipt.Decision.Verdict == oplog.Escalate {
+	if len(op.Replaces) > 0 {
+		g.FollowParents(context.Background())
+	}
+	if receipt.Decision.Verdict == oplog.Escalate && op.Parent.ID == "" {
 		err = g.endIfConflicted(pushed.Change, objects)
 	}
 	return pushed, err
+}
+
+// holdContent names in op the objects that wait with it, and returns their payload.
+func holdContent(op *oplog.Propose, objects *object.Overlay) []oplog.Payload {
+	content := oplog.NewPayload(vault.EncodeObjects(objects.Objects()))
+	op.Content = content.Digest()
+	return []oplog.Payload{content}
 }
 
 // reportCallers tells the author who uses the signatures that a change alters.
@@ -121,8 +150,9 @@ func (g *Gate) endIfConflicted(id oplog.ChangeID, objects object.Reader) error {
 
 // dryRun gives the verdict and the merge that a real push would get, and logs nothing.
 func (g *Gate) dryRun(
-	c Caller, request ledger.Request, op *oplog.Propose, objects object.Reader, trunk object.ID,
+	p Push, request ledger.Request, op *oplog.Propose, objects object.Reader, trunk object.ID,
 ) (wire.Pushed, error) {
+	c := p.Caller
 	ruling, err := g.Ledger.Ask(request)
 	if err != nil {
 		return wire.Pushed{}, err
@@ -138,19 +168,25 @@ func (g *Gate) dryRun(
 			Facts:     &op.Facts,
 		})
 	})
-	if flaw, err := g.Queue.DryMerge(objects, change, trunk); err != nil {
+	// A stacked change is merged onto its parent.
+	if flaw, err := g.Queue.DryMerge(objects, change, cmp.Or(op.Parent.Commit, trunk)); err != nil {
 		return wire.Pushed{}, err
 	} else if flaw != nil {
-		return wire.Pushed{}, fault.Refusef("the change would conflict: %s", text.Line(flaw.Error())).Hintf(resolveHint)
+		return wire.Pushed{}, fault.Refusef("the change would conflict: %s", text.Line(flaw.Error())).
+			Hintf("run %s, resolve the conflict, commit, and push again", pullFor(op.Topic, p.trunk))
 	}
 	pushed := wire.Pushed{Status: oplog.Landed, Base: shownBase(&op.Facts)}
 	var message strings.Builder
 	fmt.Fprintf(&message, "dry run: the change touches %s, and would ",
 		cmp.Or(text.Line(text.List(op.Facts.Needs())), "no symbol"))
-	if ruling.Verdict == oplog.Escalate {
+	switch {
+	case op.Draft:
+		pushed.Status = oplog.Draft
+		message.WriteString("be a draft")
+	case ruling.Verdict == oplog.Escalate:
 		pushed.Status = oplog.Waiting
 		message.WriteString("wait for a person:" + listNotes(g.RenderNotes(c, ruling.Notes)))
-	} else {
+	default:
 		message.WriteString("be queued to land")
 	}
 	pushed.Message = message.String()

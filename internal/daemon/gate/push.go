@@ -1,11 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/daemon/quarantine"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
@@ -31,6 +34,10 @@ type Push struct {
 	Logged func()
 	// Progress is told what happens while the push waits.
 	Progress func(line string)
+
+	// trunk is that branch's name, and topic and draft are what the ref and the options ask for.
+	trunk, topic string
+	draft        bool
 }
 
 // Push takes in a push and waits for its outcome. Once the change is logged,
@@ -47,13 +54,36 @@ func (g *Gate) Push(ctx context.Context, p Push) (wire.Pushed, error) {
 	if err != nil {
 		return wire.Pushed{}, err
 	}
+	p.trunk = repo.Branch
+	p.topic, _ = oplog.TopicOf(p.Ref, p.trunk) // checkRef refuses a ref that takes no proposals
+	p.draft = options.Draft
+	if p.Await != nil {
+		return g.resume(ctx, p)
+	}
 	if err := g.checkCertified(p); err != nil {
 		return wire.Pushed{}, err
 	}
 	if p.IsTag() && p.Caller.Person != "" {
 		return g.pushTag(p, repo.Trunk)
 	}
-	objects, err := g.receiveObjects(p, repo.Branch)
+	if p.topic != "" && p.Commit.IsZero() {
+		return g.deleteTopic(p)
+	}
+	rejections := g.Rejections(p.Caller)
+	pushed, err := g.pushChange(p, options)
+	pushed.Message += rejections
+	if err == nil && pushed.Change != "" {
+		return g.conclude(ctx, p, pushed)
+	}
+	if err != nil && rejections != "" && !fault.HasCode(err, "rejected") {
+		p.Progress(strings.TrimSpace(rejections))
+	}
+	return pushed, err
+}
+
+// pushChange takes in the objects of a push, and proposes them.
+func (g *Gate) pushChange(p Push, options pushopt.Options) (wire.Pushed, error) {
+	objects, err := g.receiveObjects(p, p.trunk)
 	if err != nil {
 		return wire.Pushed{}, err
 	}
@@ -70,14 +100,50 @@ func (g *Gate) Push(ctx context.Context, p Push) (wire.Pushed, error) {
 	for errors.Is(err, errOvertaken) {
 		pushed, err = g.propose(p, options, objects)
 	}
-	p.Source = nil
 	if p.Logged != nil {
 		p.Logged()
 	}
-	if err != nil || pushed.Change == "" {
-		return pushed, err
+	pushed.Topic = p.topic
+	return pushed, err
+}
+
+// conclude returns the outcome of a push whose change is logged, unless that is left for later.
+func (g *Gate) conclude(ctx context.Context, p Push, logged wire.Pushed) (wire.Pushed, error) {
+	p.Source = nil
+	wait := strings.HasPrefix(p.Ref, oplog.BranchPrefix)
+	if wait && p.Later {
+		logged.Pending = true
+		return logged, nil
 	}
-	return g.await(ctx, p, pushed, p.Ref == "refs/heads/"+repo.Branch)
+	pushed, err := g.await(ctx, p, logged, wait)
+	if err != nil && logged.Message != "" {
+		p.Progress(fmt.Sprintf("change %s was taken in:%s", logged.Change, logged.Message))
+	}
+	if pushed.Status == oplog.Draft {
+		pushed.Message += "\nto land it, run git push origin " + text.Quote("HEAD:"+p.readyRef())
+	}
+	return pushed, err
+}
+
+// readyRef returns the ref to which the same commit can be pushed again. Stock Git would call a branch up to date.
+func (p Push) readyRef() string {
+	if p.Hook || p.Caller.Door == oplog.DoorSSH {
+		return strings.TrimSuffix(oplog.QueuePrefix+p.trunk+"/"+p.topic, "/")
+	}
+	return cmp.Or(p.topic, p.trunk)
+}
+
+// resume waits for a change whose push has left that for later.
+func (g *Gate) resume(ctx context.Context, p Push) (wire.Pushed, error) {
+	if err := g.Admit(p.Caller); err != nil {
+		return wire.Pushed{}, err
+	}
+	if p.Received != nil {
+		p.Received()
+	}
+	logged := *p.Await
+	logged.Pending = false
+	return g.conclude(ctx, p, logged)
 }
 
 // receiveObjects returns the objects of a push that may be a proposal.
@@ -103,6 +169,9 @@ func isForced(p Push, objects object.Reader) (bool, error) {
 		return p.Force, nil
 	}
 	forward, err := proposal.NewGraph(objects).Contains([]object.ID{p.Commit}, p.Old)
+	if p.topic != "" && errors.Is(err, object.ErrMissing) { // the topic's last commit is not in the push
+		return true, nil
+	}
 	return !forward, err
 }
 
@@ -112,14 +181,14 @@ func checkRef(p Push, branch string) error {
 		target = "refs/for/" + branch // stock Git will not push to a branch that it is behind
 	}
 	right := fmt.Sprintf("run git push origin HEAD:%s, which merges for you even if you are behind", target)
-	switch {
+	switch _, proposes := oplog.TopicOf(p.Ref, branch); {
 	case p.Commit.IsZero():
 		return fault.Refusef("%s cannot be deleted by a push", p.Ref).
 			Hintf("trunk only grows: push a commit that undoes what is wrong")
 	case p.IsTag():
 		return fault.Refusef("%s takes no pushes from a session: tags are for people", p.Ref).
 			Hintf("to land your work, %s", right)
-	case p.Ref != "refs/heads/"+branch && p.Ref != "refs/for/"+branch:
+	case !proposes:
 		return fault.Refusef("%s takes no pushes: all work lands on %s", p.Ref, branch).Hintf("%s", right)
 	}
 	return nil
@@ -146,23 +215,13 @@ func (g *Gate) PushLimit(c Caller) int64 {
 	return limit
 }
 
-// openChangeOf returns c's open change for commit, or nil.
-func openChangeOf(s *policy.State, c Caller, commit object.ID) *policy.Change {
+// repeatedBy returns the open change that p only asks for again, or nil.
+func repeatedBy(s *policy.State, p Push) *policy.Change {
 	for _, id := range s.Open {
-		if change := s.Changes[id]; change.Commit == commit && change.Session == c.Session &&
-			change.Person == c.Person {
-			return change
+		if c := s.Changes[id]; c.Commit == p.Commit && c.Author() == p.Caller.Author() && c.Draft == p.draft &&
+			(p.topic == "" || p.topic == c.Topic) {
+			return c
 		}
 	}
 	return nil
-}
-
-// landedBy returns the latest change of a session if it has landed, and otherwise "".
-func landedBy(s *policy.State, id oplog.SessionID) oplog.ChangeID {
-	if session := s.Sessions[id]; session != nil {
-		if change := s.Changes[session.Change]; change != nil && change.Status == oplog.Landed {
-			return change.ID
-		}
-	}
-	return ""
 }

@@ -34,7 +34,7 @@ func (g *Gate) countersign(p Push) error {
 	}
 	var approve *oplog.Approve
 	g.Ledger.Peek(func(s *policy.State) {
-		if c := openChangeOf(s, p.Caller, p.Commit); c != nil && c.AwaitsAuthor() && c.Status == oplog.Waiting {
+		if c := repeatedBy(s, p); c != nil && c.Topic == p.topic && c.AwaitsAuthor() && c.Status == oplog.Waiting {
 			approve = &oplog.Approve{Changes: []oplog.ChangeRef{c.ChangeRef}}
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -20,6 +21,13 @@ const maxTagBytes = 1 << 20
 
 // PushTarget returns what c's Git must know before it pushes.
 func (g *Gate) PushTarget(c Caller) (target wire.PushTarget, err error) {
+	g.Ledger.Peek(func(s *policy.State) {
+		for _, t := range s.Topics {
+			if !slices.Contains(target.Topics, t.Name) && (t.Author == c.Author() || s.OpenOn(t) != nil) {
+				target.Topics = append(target.Topics, t.Name)
+			}
+		}
+	})
 	if target.Repo, err = g.Describe(c); err == nil && c.Person != "" {
 		target.Tags, err = g.tags()
 	}
@@ -62,16 +70,10 @@ func (g *Gate) pushTag(p Push, trunk object.ID) (wire.Pushed, error) {
 		request.Objects = []object.Object{tag}
 	}
 	pushed := wire.Pushed{Status: oplog.Landed, Message: fmt.Sprintf("%s names %s", p.Ref, op.Commit.Short())}
-	if !p.DryRun {
-		_, err = g.Record(p.Caller, request)
-		return pushed, err
+	if p.DryRun {
+		pushed.Message = fmt.Sprintf("dry run: %s would name %s", p.Ref, op.Commit.Short())
 	}
-	ruling, err := g.Ledger.Ask(request)
-	if ruling.Verdict == oplog.Deny {
-		return wire.Pushed{}, g.Refusal(p.Caller, ruling.Notes)
-	}
-	pushed.Message = fmt.Sprintf("dry run: %s would name %s", p.Ref, op.Commit.Short())
-	return pushed, err
+	return pushed, g.recordOrAsk(p, request)
 }
 
 // witnessTag takes in the pushed object. A tag makes public all that it leads to, so its commit must have landed.

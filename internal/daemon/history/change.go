@@ -54,7 +54,7 @@ func (x *Index) Recall(l Life) (policy.Change, error) {
 		entries[i] = r.Entry
 	}
 	c := *policy.Recall(l.ID, l.Proposal, entries)
-	c.Agent = first.Agent
+	c.Agent = x.Session(l.Session).Agent
 	var err error
 	if _, c.Task, err = x.grant(l.Session); err != nil {
 		return c, err
@@ -62,7 +62,7 @@ func (x *Index) Recall(l Life) (policy.Change, error) {
 	if !c.Status.IsOpen() {
 		return c, nil
 	}
-	// What ended it did not name it. A session that was stopped pushes no more.
+	// What ended it did not name it. In format 1 that may be its session's next push.
 	c.Status = oplog.Cancelled
 	for r, err := range x.Select(Query{
 		Keys:    []Key{OfSession(l.Session), OfKind(first.Op.Kind())},
@@ -72,7 +72,7 @@ func (x *Index) Recall(l Life) (policy.Change, error) {
 		if err != nil {
 			return c, err
 		}
-		if !r.Denied() {
+		if !r.Denied() && r.Format < 2 {
 			c.Status = oplog.Replaced
 			break
 		}

@@ -205,9 +205,10 @@ func (x *Index) summarise(b oplog.Decoded) (summary, error) {
 // subjectsOf returns the sessions, pushes and landings that begin with e, which leads to head.
 func (x *Index) subjectsOf(e *oplog.Entry, head oplog.Head) (s summary, err error) {
 	if op, ok := e.Op.(*oplog.Propose); ok {
+		author := op.Author(e.By)
 		s.Pushes = []Push{{
 			ChangeRef: oplog.ChangeRef{ID: oplog.ChangeAt(head), Commit: op.Commit}, Seq: e.Seq, Time: e.Time,
-			Session: e.By.Session, Author: x.sessions[e.By.Session].Agent + e.By.Person,
+			Session: author.Session, Author: x.sessions[author.Session].Agent + author.Person,
 		}}
 	}
 	if e.Decision.Verdict == oplog.Deny {

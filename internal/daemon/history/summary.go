@@ -38,7 +38,15 @@ func (r Record) changeSummary(read reader) string {
 	switch op := r.Op.(type) {
 	case *oplog.Propose:
 		touched := cmp.Or(text.List(op.Facts.Needs()), text.List(op.Facts.Paths()), "nothing")
-		return fmt.Sprintf("push %s: %s (%s)", r.Pushes[0].ID, touched, text.Count(op.Facts.Lines(), "line"))
+		return fmt.Sprintf("push %s: %s (%s)%s%s%s", r.Pushes[0].ID, touched, text.Count(op.Facts.Lines(), "line"),
+			after(" to ", op.Topic), after(", on ", string(op.Parent.ID)), after(", replacing ",
+				text.List(op.Replaces)))
+	case *oplog.CreateTopic:
+		return "create the topic " + op.Topic
+	case *oplog.DeleteTopic:
+		return "delete the topic " + op.Topic + after(", and withdraw ", string(op.Change))
+	case *oplog.FetchTopic:
+		return "fetch " + changes + ", which taints"
 	case *oplog.Approve:
 		return "approve " + changes
 	case *oplog.Reject:

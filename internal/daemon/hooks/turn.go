@@ -25,7 +25,7 @@ func (h *hookCall) start() (wire.HookAnswer, error) {
 			brief = briefing(s.Name, session, h.site)
 		}
 	})
-	answer := h.profile.Proceed(h.event, brief)
+	answer := h.profile.Proceed(h.event, brief+h.gate.Rejections(h.caller))
 	answer.EnvFile = h.profile.EnvFileVar
 	return answer, nil
 }
@@ -50,6 +50,8 @@ func briefing(repo string, session *policy.Session, site *toolcall.Site) string 
 			site.Root, strings.Join(site.Scratch, ", ")),
 		"Deliver with git commit and git push, with no branch: the push is merged, tested and landed, " +
 			"or says why not. git pull brings others' work.",
+		"For a further task, or work that others build on, use a branch: git push -u origin HEAD; " +
+			"-o draft shares it without landing it. git fetch origin BRANCH brings another agent's.",
 		"Your edits lease what they touch. If another agent holds it, you are told who; work on something else.",
 		taint,
 	}
@@ -75,9 +77,10 @@ func (h *hookCall) stop() (wire.HookAnswer, error) {
 				return h.site.Configures(file) || !session.Reaches(file)
 			})
 			// What a person has rejected is not to be pushed again.
-			c := s.Changes[session.Change]
-			delivered = delivered || c != nil && c.Commit == work.Head &&
-				(c.Status.IsOpen() || c.Status == oplog.Landed || c.Status == oplog.Rejected)
+			for _, c := range s.Changes {
+				delivered = delivered || c.Session == session.ID && c.Commit == work.Head &&
+					(c.Status.IsOpen() || c.Status == oplog.Landed || c.Status == oplog.Rejected || c.Outcome.Followed)
+			}
 		}
 		trunk = s.Trunk
 	})

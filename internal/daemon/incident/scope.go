@@ -21,6 +21,8 @@ type redactionScope struct {
 	landed  []wire.Landed
 	// unlanded are the pushes whose content the vault was given, and has not handed on to trunk.
 	unlanded map[oplog.ChangeID]keptPush
+	// stacked are the pushes that have a parent, oldest first.
+	stacked []oplog.ChangeID
 	// unseen are the named sessions that the log has not shown so far.
 	unseen []oplog.SessionID
 }
@@ -43,6 +45,7 @@ func (svc *Service) scopeOf(
 	state, err := svc.ledger.Replay(ctx, scope.visit)
 	if err == nil {
 		scope.see(state)
+		scope.addStacked()
 	}
 	return scope, state, err
 }
@@ -57,13 +60,18 @@ func (scope *redactionScope) visit(s ledger.Step) {
 	switch op := s.Op.(type) {
 	case *oplog.Propose:
 		id := oplog.ChangeAt(s.State.Head.Next(s.Line))
-		covered = covered || slices.Contains(scope.op.Changes, id)
+		followsCovered := op.IsFollowing() && len(op.Replaces) == 1 && scope.changes[op.Replaces[0]]
+		covered = covered || slices.Contains(scope.op.Changes, id) || followsCovered
+		if op.Parent.ID != "" {
+			scope.stacked = append(scope.stacked, id)
+		}
 		if covered {
 			scope.changes[id] = true
 		}
 		if s.Decision.Verdict != oplog.Deny {
+			author := op.Author(s.By)
 			scope.unlanded[id] = keptPush{
-				string(s.By.Session) + s.By.Person, append(op.Facts.Paths(), op.Facts.Passing...), s.Entry, op,
+				string(author.Session) + author.Person, append(op.Facts.Paths(), op.Facts.Passing...), s.Entry, op,
 			}
 		}
 	// The output of a check, and the reason for a failure or a rejection, may quote the change.
@@ -84,6 +92,22 @@ func (scope *redactionScope) visit(s ledger.Step) {
 		}
 		return scope.changes[c.ID]
 	})...)
+}
+
+// addStacked covers the objects of the pushes that were stacked on a covered one which has not landed, since
+// they hold a copy of its content. Their own content is not redacted, and may be pushed again.
+func (scope *redactionScope) addStacked() {
+	for _, id := range scope.stacked {
+		push, unlanded := scope.unlanded[id]
+		if !unlanded {
+			continue
+		}
+		parent, kept := scope.unlanded[push.op.Parent.ID]
+		landed := slices.ContainsFunc(scope.landed, func(l wire.Landed) bool { return l.ID == push.op.Parent.ID })
+		if kept && !landed && scope.entries[parent.entry.Seq] {
+			scope.entries[push.entry.Seq] = true
+		}
+	}
 }
 
 // related returns the other unlanded pushes in which an author touched the same

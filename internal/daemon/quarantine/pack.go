@@ -16,7 +16,11 @@ import (
 )
 
 // Pack is a Source that holds the objects of one pack.
-type Pack struct{ objects map[object.ID]*packed }
+type Pack struct {
+	objects map[object.ID]*packed
+	// repo has what the client was told that it need not send.
+	repo object.Reader
+}
 
 // packed is an object of a pack, which holds a delta until its base is known.
 type packed struct {
@@ -35,7 +39,7 @@ func ReadPack(in io.Reader, repo object.Reader, hold *Hold) (*Pack, error) {
 	stream := &packStream{LimitedReader: io.LimitedReader{R: in, N: limit + limit/64 + perObject*MaxObjects}}
 	r := packReader{
 		scanner: packfile.NewScanner(stream), repo: repo, hold: hold, budget: limit, baseBudget: limit,
-		pack: &Pack{objects: make(map[object.ID]*packed)}, byOffset: make(map[int64]*packed),
+		pack: &Pack{objects: make(map[object.ID]*packed), repo: repo}, byOffset: make(map[int64]*packed),
 		bases: make(map[object.ID]*packed), waiting: make(map[baseName][]*packed),
 	}
 	switch err := r.read(); {
@@ -63,19 +67,27 @@ func (s *packStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Read implements object.Reader.
+func (p *Pack) Read(id object.ID) (object.Object, error) {
+	if entry := p.objects[id]; entry != nil {
+		return entry.Object, nil
+	}
+	return p.repo.Read(id)
+}
+
 // Fetch implements Source.
 func (p *Pack) Fetch(ids []object.ID, budget int64) ([]object.Object, error) {
 	objects := make([]object.Object, len(ids))
 	for i, id := range ids {
-		entry := p.objects[id]
-		if entry == nil {
+		entry, err := p.Read(id)
+		if err != nil {
 			return nil, fmt.Errorf("the pack lacks %s", id.Short())
 		}
 		budget -= int64(len(entry.Data))
 		if budget < 0 {
 			return nil, object.ErrTooLarge
 		}
-		objects[i] = entry.Object
+		objects[i] = entry
 	}
 	return objects, nil
 }

@@ -51,6 +51,9 @@ func (svc *Service) ChangeDetail(c gate.Caller, p wire.ChangeDetailParams) (wire
 			d.Withheld = "its content has been erased"
 			err = nil
 		}
+		if err == nil && change.Status.IsOpen() {
+			d.Since, err = svc.since(c, version{life, change}, p)
+		}
 	}
 	return d, err
 }
@@ -112,7 +115,7 @@ func (svc *Service) findPush(id string) (history.Push, error) {
 		return history.Push{}, err
 	case record.Entry == nil:
 		return svc.history.FindPush(id)
-	case len(record.Pushes) != 1:
+	case len(record.Pushes) != 1 && (len(record.Pushes) == 0 || record.Pushes[0].Seq != record.Seq):
 		return history.Push{}, fault.Refusef("entry %d is not about one change", record.Seq).
 			Hintf("see it with lonca why @%d", record.Seq)
 	}

@@ -19,7 +19,8 @@ type Service struct {
 	history *history.Index
 	mirrors *mirror.Service
 	// upgrade saves each status from working that out again.
-	upgrade atomic.Pointer[pendingUpgrade]
+	upgrade  atomic.Pointer[pendingUpgrade]
+	readings readings
 }
 
 // New returns the service of g's repository.

@@ -91,7 +91,10 @@ func (svc *Service) Holdings(c gate.Caller, symbols []oplog.Symbol) (wire.Holdin
 	err := svc.viewSession(c, func(s *policy.State, session *policy.Session) {
 		var held []*lease.Lease
 		if len(symbols) == 0 {
-			held = append(s.Leases.Of(session.ID), s.Leases.OfChange(session.Change)...)
+			held = s.Leases.Of(session.ID)
+			for _, change := range s.OpenChangesOf(c.Author()) {
+				held = append(held, s.Leases.OfChange(change.ID)...)
+			}
 		}
 		for _, symbol := range slices.Compact(slices.Sorted(slices.Values(symbols))) {
 			if l := s.Leases.Find(session.ID, symbol, ""); l != nil {

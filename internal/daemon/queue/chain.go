@@ -45,6 +45,9 @@ func (q *Queue) buildChain(v view) chain {
 	q.merged = make(map[mergeKey]*candidate)
 	var tree object.ID
 	for _, change := range v.queued {
+		if awaits(&change.Change) != "" && !follows(&change.Change, changesOf(c.links)) {
+			continue
+		}
 		var link *candidate
 		merged := q.attempt(change.ID, func() (err error) {
 			if len(c.links) == 0 {

@@ -184,14 +184,15 @@ func (q *Queue) preview(ctx context.Context, v view) bool {
 		})
 		return false
 	}
-	return len(v.untested) > 0 && !q.attempt(v.untested[0].ID, func() error {
-		c, err := q.mergeAll(v, v.untested[:1])
+	return len(v.untested) > 0 && !q.attempt(v.untested[len(v.untested)-1].ID, func() error {
+		c, err := q.mergeAll(v, v.untested)
 		if err != nil {
 			return err
 		}
 		if c.broken != nil {
 			return cmp.Or(q.fail(c.broken, v.trunk), errStale)
 		}
+		c.links = c.links[len(c.links)-1:] // the result is this change's alone
 		j, err := q.newJob(v, c)
 		if err != nil {
 			return err

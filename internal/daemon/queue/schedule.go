@@ -78,7 +78,7 @@ func (q *Queue) offer(v view, c chain) []plan.Change {
 	fresh := v.pick(ids) // a link keeps its change as it was when merged
 	dependent := false
 	for i, link := range slices.Backward(c.links) {
-		changes[i] = plan.Change{ID: link.change.ID, First: fresh[i].First}
+		changes[i] = plan.Change{ID: link.change.ID, First: fresh[i].First, After: awaits(&fresh[i].Change)}
 		dependent = dependent || q.dependent[link.change.ID]
 		if dependent && i > 0 {
 			changes[i].After = ids[i-1]

@@ -24,7 +24,7 @@ type view struct {
 	// order has all the queued changes, and queued those of them that may be tested now.
 	order  []oplog.ChangeID
 	queued []Change
-	// untested are the waiting changes that no check has run on, and that some would.
+	// untested ends with a change to preview, and starts with those that it is stacked on.
 	untested []Change
 	// uncleared is a queued change that must be decided again.
 	uncleared oplog.ChangeID
@@ -90,15 +90,11 @@ func (q *Queue) takeView() (view, error) {
 			}
 			if !s.Cleared(c) {
 				v.uncleared = c.ID
-			} else if !q.setAside(c.ID) {
+			} else if !q.setAside(c.ID) && follows(c, v.queued) {
 				v.queued = append(v.queued, Copy(s, c))
 			}
 		}
-		for _, c := range q.inTurn(s.OpenChanges(oplog.Waiting)) {
-			if needsPreview(s, c) {
-				v.untested = append(v.untested, Copy(s, c))
-			}
-		}
+		v.untested = q.nextPreview(s)
 	}
 	// The view waits for the disk, because a change's objects are readable only from then on.
 	err := q.ledger.View(read)

@@ -4,6 +4,7 @@ package repo
 import (
 	"context"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -58,6 +59,9 @@ func Open(cfg Config, name string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := os.RemoveAll(cfg.Home.Fetches(name)); err != nil { // what a crash has left
+		g.Log.Warn("clear the directories of earlier fetches", "err", err)
+	}
 	r := &Repo{Gate: g, Hooks: hooks.New(g), Mirrors: mirror.New(g)}
 	r.Queries = query.New(g, r.Mirrors)
 	r.Boxes = boxes.New(g, r.Queries)
@@ -67,6 +71,7 @@ func Open(cfg Config, name string) (*Repo, error) {
 	ctx, r.stop = context.WithCancel(context.Background())
 	for _, work := range []func(context.Context){
 		g.Queue.Run,
+		g.FollowParents,
 		g.Ledger.WatchRefs,
 		func(ctx context.Context) { g.History.KeepUp(ctx, g.Log) },
 		r.Mirrors.Keep,

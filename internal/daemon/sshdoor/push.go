@@ -26,8 +26,10 @@ type push struct {
 	request   *receivepack.Request
 	// signature is on the request's certificate, if a person sent one.
 	signature []byte
-	pack      *quarantine.Pack
-	hold      *quarantine.Hold
+	// known has what the client is told that it need not send.
+	known object.Reader
+	pack  *quarantine.Pack
+	hold  *quarantine.Hold
 }
 
 func (c command) receivePack(repo *gate.Gate, caller gate.Caller) (int, error) {
@@ -55,6 +57,9 @@ func (c command) receivePack(repo *gate.Gate, caller gate.Caller) (int, error) {
 		report.Fail(err)
 		return fault.ExitCode(err), reply.Finish(nil)
 	}
+	if p.pack != nil && len(p.request.Updates) > 1 {
+		report.Objects = p.pack
+	}
 	defer c.keepAlive()()
 	answers := report.Push(receivepack.Params(p.request.Updates, p.request.Options),
 		func(params wire.PushParams) (wire.Pushed, error) {
@@ -70,6 +75,12 @@ func (p *push) advertise() error {
 	}
 	a := receivepack.Advertisement{Refs: map[string]object.ID{"refs/heads/" + target.Repo.Branch: target.Repo.Trunk}}
 	maps.Copy(a.Refs, target.Tags)
+	topics, known, err := p.repo.OwnTopics(p.caller)
+	if err != nil {
+		return err
+	}
+	maps.Copy(a.Refs, topics)
+	p.known = known
 	a.Have = p.lineOf(p.repo.Name).landmarks(p.repo.Ledger.Store, target.Repo.Trunk)
 	if p.caller.Person != "" {
 		p.challenge = oplog.Challenge{Genesis: target.Repo.Genesis, Head: target.Repo.Head, Random: rand.Text()}
@@ -85,7 +96,7 @@ func (p *push) read(in io.Reader) (err error) {
 		return fault.Refusef("the push cannot be read: %w", err).Hintf("push again, with fewer refs at a time")
 	}
 	if p.request.HasPack() {
-		if p.pack, err = quarantine.ReadPack(in, p.repo.Ledger.Store, p.hold); err != nil {
+		if p.pack, err = quarantine.ReadPack(in, p.known, p.hold); err != nil {
 			return err
 		}
 	}
@@ -103,6 +114,7 @@ func (p *push) read(in io.Reader) (err error) {
 func (p *push) logged() {
 	if len(p.request.Updates) == 1 {
 		p.pack = nil
+		p.known = nil
 		p.hold.Release()
 	}
 }

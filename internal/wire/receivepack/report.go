@@ -1,7 +1,6 @@
 package receivepack
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -33,28 +33,39 @@ type Reporter struct {
 	Quiet, Atomic bool
 	// Frames is set for a program that reads Stderr. Each message is then a line that holds a wire.Frame.
 	Frames bool
+	// Objects reads the pushed commits, by which several refs are put in order.
+	Objects object.Reader
 }
 
-// Push hands each ref to push and returns the answers. Tags go last, since they may name what the others land.
+// Push hands each ref to push and returns the answers. Several branches are all proposed before any is waited
+// for, so that a stack is tested in one run. Tags go last, since they may name what the others land.
 func (r *Reporter) Push(refs []wire.PushParams, push func(wire.PushParams) (wire.Pushed, error)) []Answer {
-	rank := func(p wire.PushParams) int {
-		if p.IsTag() {
-			return 1
-		}
-		return 0
-	}
 	var answers []Answer
-	for _, p := range slices.SortedStableFunc(slices.Values(refs), func(a, b wire.PushParams) int {
-		return cmp.Compare(rank(a), rank(b))
-	}) {
+	var pending []wire.PushParams
+	send := func(p wire.PushParams) {
 		if r.Atomic && len(refs) > 1 {
 			answers = append(answers,
 				r.refuse(p, fault.Refusef("an atomic push takes one ref, since each is an operation of its own").
 					Hintf("push one ref, or leave out --atomic")))
 		} else if pushed, err := push(p); err != nil {
 			answers = append(answers, r.refuse(p, err))
+		} else if pushed.Pending {
+			p.Later = false
+			p.Await = &pushed
+			pending = append(pending, p)
 		} else {
 			answers = append(answers, r.accept(p, pushed))
+		}
+	}
+	branches := slices.DeleteFunc(slices.Clone(refs), wire.PushParams.IsTag)
+	bottomUp(branches, r.Objects)
+	for _, p := range branches {
+		p.Later = len(branches) > 1
+		send(p)
+	}
+	for _, p := range slices.Concat(pending, refs) {
+		if p.Await != nil || p.IsTag() {
+			send(p)
 		}
 	}
 	return answers
@@ -81,10 +92,10 @@ func (r *Reporter) refuse(p wire.PushParams, err error) Answer {
 	return Answer{Ref: p.Ref, Refusal: "not landed, see above"}
 }
 
-// accept answers so that the tracking ref moves only for a change that has landed.
+// accept answers so that trunk's tracking ref moves only for a change that has landed.
 func (r *Reporter) accept(p wire.PushParams, pushed wire.Pushed) Answer {
 	if pushed.UpToDate && !p.IsTag() {
-		pushed.Message = fmt.Sprintf("commit %s has landed already", p.Commit.Short())
+		pushed.Message = fmt.Sprintf("commit %s has landed already%s", p.Commit.Short(), pushed.Message)
 	}
 	switch {
 	case r.Frames:
@@ -96,9 +107,13 @@ func (r *Reporter) accept(p wire.PushParams, pushed wire.Pushed) Answer {
 		r.print(pushed.Message)
 	}
 	answer := Answer{Ref: p.Ref, UpToDate: pushed.UpToDate}
-	if pushed.Status != oplog.Landed && pushed.Change != "" {
-		answer.Option = fmt.Sprintf("option refname refs/changes/%s", pushed.Change)
-	} else if !pushed.Base.IsZero() {
+	switch topic := oplog.BranchPrefix + pushed.Topic; {
+	case pushed.Topic != "" && p.Ref == topic:
+	case pushed.Topic != "":
+		answer.Option = "option refname " + topic
+	case pushed.Status != oplog.Landed && pushed.Change != "":
+		answer.Option = "option refname " + oplog.ChangePrefix + string(pushed.Change)
+	case !pushed.Base.IsZero():
 		answer.Option = fmt.Sprintf("option old-oid %s", pushed.Base)
 	}
 	return answer

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/fault"
+	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/setup"
+	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/box"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/sandbox"
+)
+
+func (a *app) tryCommand() *cobra.Command {
+	var r runFlags
+	cmd := &cobra.Command{
+		Use:   "try ID [-- COMMAND...]",
+		Short: "Run a command on an open change, merged onto trunk, in a box",
+		Long: "Run a command, or else a shell, on trunk with the change merged, and with any that it is stacked on.\n" +
+			"It runs in a closed box, as a session that has no rights, and all that it writes is deleted afterwards. " +
+			"The exit status is the command's.",
+		Example: "  lonca try 3f9a1c -- npm test\n  lonca try 3f9a1c --publish 3000 -- npm run dev",
+		GroupID: console.GroupPeople, Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 && cmd.ArgsLenAtDash() != 1 {
+				return fault.Failf("name one change, and give the command after --").Hintf("lonca try ID -- COMMAND")
+			}
+			r.box.Mode = sandbox.Closed
+			r.box.Command = args[1:]
+			if len(r.box.Command) == 0 {
+				r.box.Command = shell()
+			}
+			if err := r.checkBox(); err != nil {
+				return err
+			}
+			return a.try(oplog.ChangeID(args[0]), r)
+		},
+	}
+	r.boxFlags(cmd.Flags())
+	return cmd
+}
+
+func shell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "sh")} }
+
+// tryInShell is lonca try with no command. How the shell ends is no error.
+func (a *app) tryInShell(id oplog.ChangeID) error {
+	err := a.try(id, runFlags{box: box.Options{Mode: sandbox.Closed, Command: shell()}})
+	if _, status := errors.AsType[console.ExitStatus](err); status {
+		return nil
+	}
+	return err
+}
+
+func (a *app) try(id oplog.ChangeID, r runFlags) (err error) {
+	c, err := a.Person()
+	if err != nil {
+		return err
+	}
+	change, err := client.Call(a.Ctx, c, wire.GetChange, wire.ChangeParams{ID: id})
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(r.findProgram(), sandbox.Probe(a.Ctx, r.box.Mode)); err != nil {
+		return err
+	}
+	tryout, err := setup.StartTryout(a.Ctx, c, change)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if endErr := tryout.End(a.Ctx, c); endErr != nil {
+			err = errors.Join(endErr, err)
+		}
+	}()
+	r.box.Session = tryout.ID
+	r.box.Checkout = tryout.Commit
+	b, err := box.Prepare(a.Ctx, c, r.box)
+	if err != nil {
+		return err
+	}
+	defer disk.RemoveAll(b.Home()) //nolint:errcheck // it holds only what the command cached
+	a.Notef("trying change %s of %s, merged onto trunk", change.ID, change.Author())
+	return a.runBox(b)
+}

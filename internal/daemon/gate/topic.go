@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// Author returns whose changes and topics the caller's are.
+func (c Caller) Author() oplog.Author { return oplog.Author{Session: c.Session, Person: c.Person} }
+
+// deleteTopic logs a push that deletes a topic, and so withdraws its change.
+func (g *Gate) deleteTopic(p Push) (wire.Pushed, error) {
+	op := &oplog.DeleteTopic{Topic: p.topic}
+	name := func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+		op.Change = ""
+		if c := s.OpenOn(s.Topic(p.Caller.Author(), p.topic)); c != nil {
+			op.Change = c.ID
+		}
+		return nil
+	}
+	g.Ledger.Peek(func(s *policy.State) { _ = name(nil, s, 0) }) // a dry run is not prepared
+	err := g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: op, Prepare: name})
+	pushed := wire.Pushed{Status: oplog.Withdrawn, Topic: p.topic}
+	if op.Change != "" && p.DryRun {
+		pushed.Message = fmt.Sprintf("dry run: change %s would be withdrawn", op.Change)
+	} else if op.Change != "" {
+		pushed.Message = fmt.Sprintf("change %s is withdrawn", op.Change)
+	}
+	return pushed, err
+}
+
+// createTopic gives a session the topic that it has pushed nothing new to, so that git pull finds the branch.
+func (g *Gate) createTopic(p Push) error {
+	var needless bool
+	g.Ledger.Peek(func(s *policy.State) {
+		t := s.Topic(p.Caller.Author(), p.topic)
+		needless = p.Caller.Session == "" || t != nil && t.Landed
+	})
+	if needless {
+		return nil
+	}
+	return g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(nil), Op: &oplog.CreateTopic{Topic: p.topic}})
+}
+
+// recordOrAsk logs request, or for a dry run only returns its refusal.
+func (g *Gate) recordOrAsk(p Push, request ledger.Request) error {
+	if !p.DryRun {
+		_, err := g.Record(p.Caller, request)
+		return err
+	}
+	ruling, err := g.Ledger.Ask(request)
+	if ruling.Verdict == oplog.Deny {
+		return g.Refusal(p.Caller, ruling.Notes)
+	}
+	return err
+}
+
+// pullFor returns the command that brings trunk to where the author of a change stands.
+func pullFor(topic, trunk string) string {
+	if topic == "" {
+		return "git pull"
+	}
+	return "git pull origin " + text.Quote(trunk)
+}
+
+// wordRelations returns lines, each after a line break, that say what a push does to its author's other changes.
+func wordRelations(op *oplog.Propose, relatives []*relative) string {
+	var lines strings.Builder
+	if len(op.Replaces) > 0 {
+		fmt.Fprintf(&lines, "\nit replaces your change %s", text.List(op.Replaces))
+	}
+	if op.Parent.ID != "" {
+		fmt.Fprintf(&lines, "\nit builds on change %s, and is judged on its own difference", op.Parent.ID)
+	}
+	var others []oplog.ChangeID
+	for _, r := range relatives {
+		if r.own && r.met.IsZero() && r.Topic == "" && !slices.Contains(op.Replaces, r.ID) {
+			others = append(others, r.ID)
+		}
+	}
+	if len(others) > 0 {
+		fmt.Fprintf(&lines, "\nyour change %s is still open; lonca withdraw ID takes one back", text.List(others))
+	}
+	return lines.String()
+}
+
+// Rejections returns lines, each after a line break, for what people have turned down since a session's last push.
+func (g *Gate) Rejections(c Caller) string {
+	const most = 5
+	var events []policy.Event
+	g.Ledger.Peek(func(s *policy.State) {
+		session := s.Sessions[c.Session]
+		if session == nil || s.Changes[session.Change] == nil {
+			return
+		}
+		for _, u := range slices.Backward(s.Unwanted) {
+			if u.Reason.Seq != 0 && u.Reason.Seq < s.Changes[session.Change].Seq || len(events) == most {
+				break
+			}
+			if ended := s.Changes[u.ID]; u.Session == c.Session && ended != nil &&
+				ended.Outcome.Seq > s.Changes[session.Change].Seq {
+				events = append(events, policy.Event{Change: u.ID, Status: oplog.Rejected})
+			}
+		}
+	})
+	var lines strings.Builder
+	for _, e := range slices.Backward(events) {
+		lines.WriteString("\n" + text.Line(g.wordChange(c, e)))
+	}
+	return lines.String()
+}
+
+// describeRelations adds to d its topic, and how it stands to other changes.
+func (g *Gate) describeRelations(d *wire.Change, c *policy.Change) {
+	d.Topic = c.Topic
+	d.Parent = c.Parent.ID
+	d.ParentEnded = c.Outcome.Parent
+	d.Replaces = c.Replaces
+	d.ReplacedBy = c.Outcome.Next
+	d.Followed = c.Outcome.Followed
+	if c.Topic != "" {
+		g.Ledger.Peek(func(s *policy.State) { d.Branch = s.Branch })
+	}
+}
+
+// wordFollowed tells the author of a change that the daemon has proposed it again.
+func wordFollowed(c wire.Change) string {
+	said := fmt.Sprintf("change %s has followed the new version of change %s, and is now change %s",
+		c.ID, c.Parent, cmp.Or(c.ReplacedBy, "of another ID"))
+	if c.Topic != "" {
+		said += "; before you add to it, run git pull --rebase origin " + text.Quote(c.Topic)
+	}
+	return said
+}

@@ -1,0 +1,156 @@
+package query
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"lonca.dev/lonca/internal/daemon/gate"
+	"lonca.dev/lonca/internal/daemon/history"
+	"lonca.dev/lonca/internal/daemon/query/patch"
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/store/vault"
+	"lonca.dev/lonca/internal/wire"
+	"lonca.dev/lonca/policy"
+)
+
+// How far back the earlier versions of a change are looked for, and how many readings are remembered.
+const (
+	maxVersions = 64
+	maxReadings = 4096
+)
+
+// readings are the changes whose diffs people have lately been given. Reads are not logged, so a restart forgets them.
+type readings struct {
+	mu     sync.Mutex
+	latest []reading
+}
+
+type reading struct {
+	person string
+	change oplog.ChangeID
+}
+
+func (r *readings) add(read reading) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.latest, read) {
+		r.latest = append(r.latest[max(0, len(r.latest)-maxReadings):], read)
+	}
+}
+
+func (r *readings) has(wanted reading) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Contains(r.latest, wanted)
+}
+
+// version is one push of a piece of work.
+type version struct {
+	life   history.Life
+	change policy.Change
+}
+
+// since returns how an open change differs from the last version of it that was rejected, or that the caller
+// has approved or read. It returns nil if there is none.
+func (svc *Service) since(c gate.Caller, now version, p wire.ChangeDetailParams) (*wire.Since, error) {
+	if c.Person != "" && !p.Brief {
+		svc.readings.add(reading{c.Person, now.change.ID})
+	}
+	earlier := &now
+	for range maxVersions {
+		var err error
+		if earlier, err = svc.versionBefore(*earlier); earlier == nil || err != nil {
+			return nil, err
+		}
+		since := &wire.Since{Change: earlier.change.ID}
+		switch {
+		case earlier.change.Status == oplog.Rejected:
+			since.RejectedBy = svc.gate.DescribeChange(c, &earlier.change).EndedBy
+			since.Reason = svc.ledger.Text(earlier.change.Outcome.Detail)
+		case !slices.Contains(earlier.change.Approvers, c.Person) && !svc.readings.has(reading{c.Person, since.Change}):
+			continue
+		}
+		if !p.Brief {
+			since.Patches, err = svc.between(*earlier, now, p.AsText)
+			since.Compared = err == nil
+		}
+		if errors.Is(err, vault.ErrGone) {
+			err = nil
+		}
+		return since, err
+	}
+	return nil, nil
+}
+
+// versionBefore returns the change that v replaced, or else the rejected one that it takes up again, or nil.
+func (svc *Service) versionBefore(v version) (*version, error) {
+	if replaced := v.life.Proposal.Replaces; len(replaced) > 0 {
+		return svc.version(replaced[len(replaced)-1])
+	}
+	var rejected []oplog.ChangeID
+	svc.ledger.Peek(func(s *policy.State) {
+		for _, u := range slices.Backward(s.Unwanted) {
+			if !u.Redacted && u.Session == v.change.Session && len(rejected) < maxVersions {
+				rejected = append(rejected, u.ID)
+			}
+		}
+	})
+	for _, id := range rejected {
+		earlier, err := svc.version(id)
+		if err != nil || v.takesUp(earlier) {
+			return earlier, err
+		}
+	}
+	return nil, nil
+}
+
+// takesUp reports whether v was pushed after a rejection, to the same topic, or with no topic to the same symbols.
+func (v version) takesUp(rejected *version) bool {
+	if rejected.change.Author() != v.change.Author() || rejected.change.Outcome.Seq > v.change.Seq {
+		return false
+	}
+	if v.change.Topic != "" && rejected.change.Topic != "" {
+		return v.change.Topic == rejected.change.Topic
+	}
+	touched := make(map[oplog.Symbol]bool)
+	for _, symbol := range rejected.life.Proposal.Facts.Needs() {
+		touched[symbol] = true
+	}
+	return slices.ContainsFunc(v.life.Proposal.Facts.Needs(), func(s oplog.Symbol) bool { return touched[s] })
+}
+
+func (svc *Service) version(id oplog.ChangeID) (*version, error) {
+	push, err := svc.history.FindChange(id)
+	if err != nil {
+		return nil, err
+	}
+	life, change, err := svc.gate.Recall(push)
+	return &version{life, change}, err
+}
+
+// between returns what differs between two versions, leaving out what a pull between them has brought.
+func (svc *Service) between(earlier, now version, asText bool) ([]wire.Patch, error) {
+	objects := object.NewOverlay(svc.store)
+	for _, v := range []version{earlier, now} {
+		pushed, err := svc.store.Vault.ReadObjects(v.change.Content)
+		if err != nil {
+			return nil, err
+		}
+		objects.Add(pushed...)
+	}
+	trees, err := proposal.TreesOf(objects, now.life.Proposal.Facts.Base, now.change.Commit, object.ID{})
+	if err != nil {
+		return nil, err
+	}
+	before, err := svc.gate.MergeOnto(objects, &earlier.life.Proposal.Facts, earlier.change.Commit, trees.Base)
+	if _, conflict := errors.AsType[*proposal.ConflictError](err); conflict { // then the pull is part of what is new
+		before, err = object.TreeOf(objects, earlier.change.Commit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return patch.Between(objects, before, trees.Pushed, asText)
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"bytes"
+	"compress/zlib"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// Git serves any object of a directory by its name. So a fetch that is to get something that has not
+// landed is served from a directory of its own, which borrows the store's objects and lasts as long as the fetch.
+
+// Asked is what a fetch asks for first.
+type Asked struct {
+	// Prefixes are how the refs start that it wants listed. All means that it has given none.
+	Prefixes []string
+	All      bool
+	// Own means that it cannot say, as in the legacy protocol.
+	Own bool
+	// Missing are the objects that it wants by their names, and that the store lacks.
+	Missing map[object.ID]bool
+}
+
+// Lists reports whether the fetch would list ref.
+func (a Asked) Lists(ref string) bool {
+	return a.All || a.Own ||
+		slices.ContainsFunc(a.Prefixes, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
+}
+
+// Unlanded is what one fetch is served beside the store's own refs and objects.
+type Unlanded struct {
+	Refs    gitdir.Refs
+	Objects []object.Object
+}
+
+// readRequest reads the first command of version 2 of Git's protocol, and also returns it as it came.
+// If that breaks off or runs on, it asks for nothing here, and upload-pack makes of it what it can.
+func (s *Store) readRequest(in io.Reader) (Asked, []byte) {
+	const (
+		maxRequest = 1 << 20
+		delimiter  = 1
+		header     = 4
+	)
+	var raw bytes.Buffer
+	in = io.TeeReader(io.LimitReader(in, maxRequest), &raw)
+	asked := Asked{Missing: make(map[object.ID]bool)}
+	for {
+		var digits [header]byte
+		_, err := io.ReadFull(in, digits[:])
+		size, badSize := strconv.ParseUint(string(digits[:]), 16, 16)
+		switch {
+		case err != nil || badSize != nil || size > delimiter && size < header:
+			return Asked{}, raw.Bytes()
+		case size == 0:
+			return asked, raw.Bytes()
+		case size == delimiter:
+			continue
+		}
+		line := make([]byte, size-header)
+		if _, err := io.ReadFull(in, line); err != nil {
+			return Asked{}, raw.Bytes()
+		}
+		s.addArgument(&asked, strings.TrimSuffix(string(line), "\n"))
+	}
+}
+
+func (s *Store) addArgument(asked *Asked, line string) {
+	switch name, value, _ := strings.Cut(line, " "); name {
+	case "command=ls-refs":
+		asked.All = true
+	case "ref-prefix":
+		asked.All = false
+		asked.Prefixes = append(asked.Prefixes, value)
+	case "want":
+		if id, err := object.ParseID(value); err == nil {
+			if _, err := s.Read(id); errors.Is(err, object.ErrMissing) {
+				asked.Missing[id] = true
+			}
+		}
+	}
+}
+
+// makeView fills dir with a Git directory that has all of the store and u.
+func (s *Store) makeView(dir string, u Unlanded) error {
+	refs, err := gitdir.ReadRefs(s.dir)
+	if err != nil {
+		return err
+	}
+	maps.Copy(refs, u.Refs)
+	head, err := os.ReadFile(filepath.Join(s.dir, "HEAD"))
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{
+		"HEAD": head, "config": []byte(gitConfig), "packed-refs": refs.Packed(), "refs/.keep": nil,
+		"objects/info/alternates": []byte(filepath.Join(s.dir, "objects") + "\n"),
+	}
+	for _, obj := range u.Objects {
+		name := obj.ID.String()
+		if files["objects/"+name[:2]+"/"+name[2:]], err = looseFile(obj); err != nil {
+			return err
+		}
+	}
+	for name, data := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func looseFile(obj object.Object) ([]byte, error) {
+	var file bytes.Buffer
+	w := zlib.NewWriter(&file)
+	_, err := fmt.Fprintf(w, "%s %d\x00%s", obj.Type, len(obj.Data), obj.Data)
+	err = errors.Join(err, w.Close())
+	return file.Bytes(), err
+}
+
+// serveView serves f from a directory that also holds u.
+func (s *Store) serveView(ctx context.Context, f Fetch, u Unlanded, protocol string) error {
+	if err := os.MkdirAll(f.Scratch, 0o700); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(f.Scratch, "")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := s.makeView(dir, u); err != nil {
+		return fmt.Errorf("write out what has not landed: %w", err)
+	}
+	server, err := startUploadPack(dir, protocol)
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	if !f.Legacy { // the client has been greeted
+		if err := server.greet(io.Discard); err != nil {
+			return err
+		}
+	}
+	return server.serve(ctx, f)
+}
+
+// greet passes on the capabilities with which version 2 opens.
+func (u *uploadPack) greet(out io.Writer) error {
+	var greeting bytes.Buffer
+	packets := pktline.NewScanner(io.TeeReader(u.out, &greeting))
+	for packets.Scan() {
+		if len(packets.Bytes()) == 0 {
+			_, err := out.Write(greeting.Bytes())
+			return err
+		}
+	}
+	u.stop()
+	<-u.exited
+	return fmt.Errorf("git upload-pack did not start: %s", strings.TrimSpace(u.stderr.String()))
+}
