@@ -181,8 +181,8 @@ func (s *State) takeFromUpstream(to object.ID, ungated bool) {
 		u.Offered = slices.DeleteFunc(u.Offered, func(o Offered) bool { return o.Branch == "" })
 	}
 	if to != s.Trunk && ungated { // nothing is known of the symbols that they touch
-		landings := append(s.Coordination.Landings, RecentLanding{Commit: to, Sweeping: true})
-		s.Coordination.Landings = keepLast(landings, maxRecentLandings)
+		landing := RecentLanding{Commit: to, Sweeping: true}
+		s.Coordination.Landings = keepLast(append(s.Coordination.Landings, landing), maxRecentLandings)
 	}
 	s.Trunk = to
 	u.Followed = to

@@ -122,12 +122,13 @@ func (c *contact) poll(ctx context.Context, all bool) error {
 	if err != nil {
 		return err
 	}
-	if len(updated) > 0 && updated[0].Updated.Equal(since) && time.Since(c.polled) > settled {
-		c.since = since.Add(time.Second) // that second is over, however many were updated in it
-	} else if len(updated) > 0 {
-		c.since = updated[0].Updated
-	} else {
+	switch {
+	case len(updated) == 0:
 		c.since = since
+	case updated[0].Updated.Equal(since) && time.Since(c.polled) > settled:
+		c.since = since.Add(time.Second) // that second is over, however many were updated in it
+	default:
+		c.since = updated[0].Updated
 	}
 	c.polled = time.Now()
 	for _, r := range c.state.Requests {

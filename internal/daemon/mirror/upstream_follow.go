@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -278,9 +279,7 @@ func (c *contact) tagsWithin(ctx context.Context, tip object.ID) ([]string, erro
 func (c *contact) knownTags() (gitdir.Refs, error) {
 	imported, err := c.svc.store.Imported()
 	known := c.svc.store.Refs()
-	for name, id := range imported {
-		known[name] = id
-	}
+	maps.Copy(known, imported)
 	return known, err
 }
 

@@ -104,12 +104,11 @@ func (g *gitea) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (g *gitea) run(args ...string) string {
+func (g *gitea) run(args ...string) {
 	out, err := g.command(args...).CombinedOutput()
 	if err != nil {
 		g.Fatalf("gitea %s: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 func (g *gitea) serve() {
