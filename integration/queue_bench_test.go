@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -50,6 +51,7 @@ func (w *world) editEach(prefix string, value func(i int) int) {
 func newCrowd(b *testing.B, settings ...string) *world {
 	w := newWorld(b)
 	w.write("src/shop.go", gatetest.Functions(crowd, nil))
+	w.write("src/suite.sh", slowSuite)
 	w.importSource(settings...)
 	for i := range crowd {
 		w.agent(fmt.Sprint("gated", i))
@@ -79,30 +81,70 @@ func BenchmarkTwentyAgents(b *testing.B) {
 	compare(b, gated, plain)
 }
 
-// BenchmarkBatch lands twenty changes whose tests take two seconds. The baseline is one run of the tests.
+// slowSuite has a test for each function of shop.go, which fails if that returns less than nothing. All of them take
+// three seconds. With arguments it runs only the tests of those names, and takes no longer than they need.
+const slowSuite = `[ $# -gt 0 ] || sleep 3
+awk -v only=" $* " '
+	/^func/ { sub(/\(.*/, "", $2); name = "Test" $2 }
+	/return/ && (only == "  " || index(only, " " name " ")) { n++; bad += $2 < 0; print ($2 < 0 ? "not ok " : "ok ") name }
+	END { print "1.." n; exit bad > 0 }' shop.go
+`
+
+// BenchmarkBatch settles twenty changes in one lane. The baseline is one run of the suite. Without
+// a report the tests are not told apart and cannot be run alone, but the output names those that failed.
 func BenchmarkBatch(b *testing.B) {
-	const test = "sleep 2; ! grep -q 'return -' shop.go"
-	for bad, name := range []string{"good", "one-bad"} {
-		b.Run(name, func(b *testing.B) {
-			w := newCrowd(b, "verification.test="+test)
+	reported := []string{"verification.test=sh suite.sh", `verification.rerun=sh suite.sh "$@"`}
+	unreported := []string{"verification.test=! sh suite.sh | grep '^not ok'"}
+	for _, c := range []struct {
+		name     string
+		bad      int
+		settings []string
+	}{
+		{"good", 0, reported}, {"one-bad", 1, reported}, {"three-bad", 3, reported},
+		{"one-bad-no-report", 1, unreported}, {"three-bad-no-report", 3, unreported},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w := newCrowd(b, slices.Concat(c.settings, []string{"queue.lanes=1"})...)
 			var gated, once []time.Duration
-			for round, culprit := range []int{3, 10, 18} {
+			for round := range 3 {
 				w.editEach("gated", func(i int) int {
-					if bad == 1 && i == culprit {
+					if (7*i+5*round)%crowd < c.bad {
 						return -1
 					}
 					return round + 1
 				})
 				took, failed := w.together("gated", "git", "push", "-q")
 				gated = append(gated, took)
-				once = append(once, w.time("src", "sh", "-c", test))
-				if failed != bad {
+				once = append(once, w.time("src", "sh", "suite.sh"))
+				if failed != c.bad {
 					b.Fatalf("%d pushes failed", failed)
 				}
 			}
 			compare(b, gated, once)
 		})
 	}
+}
+
+// BenchmarkFlakyTest pushes 200 innocent changes and 10 bad ones, with a test that fails one time in ten.
+func BenchmarkFlakyTest(b *testing.B) {
+	const flaky = `[ $(od -An -N2 -tu2 /dev/urandom) -ge 6554 ] || { printf '1..1\nnot ok TestWeather\n'; exit 1; }`
+	w := newCrowd(b, "queue.lanes=1", "verification.test="+flaky+"; sh suite.sh $(seq -f TestF%g 0 19)",
+		"queue.batch=2") // so that the suite runs often
+	ejected := 0
+	for round := range 10 {
+		w.editEach("gated", func(int) int { return round + 1 })
+		_, failed := w.together("gated", "git", "push", "-q")
+		ejected += failed
+		w.catchUp("gated0")
+		w.commit("gated0", "shop.go", gatetest.Functions(crowd, map[int]int{0: -1}))
+		if w.command("gated0", "git", "push", "-q").Run() == nil {
+			b.Fatal("a bad change landed")
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(ejected), "innocents-not-landed")
+	b.ReportMetric(float64(strings.Count(w.run("", "lonca", "log", "--kind", "test.flake", "-n", "1000"), "\n")),
+		"flakes")
 }
 
 // BenchmarkWarmChecks times a push that is built and tested, beside the same

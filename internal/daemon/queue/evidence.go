@@ -60,6 +60,7 @@ func (q *Queue) record(j *job) error {
 	}
 	op := &oplog.Check{
 		Tree: j.work.Tree, Changes: j.changes, Executor: j.terms.executor, Spare: j.run != nil && j.run.Guess,
+		Conditions: j.work.Settings.Conditions(), Environment: j.result.Environment,
 	}
 	request := ledger.Request{Op: op, Followed: j.whole() && j.result.Passed()}
 	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
