@@ -86,7 +86,9 @@ func BenchmarkTwentyAgents(b *testing.B) {
 const slowSuite = `[ $# -gt 0 ] || sleep 3
 awk -v only=" $* " '
 	/^func/ { sub(/\(.*/, "", $2); name = "Test" $2 }
-	/return/ && (only == "  " || index(only, " " name " ")) { n++; bad += $2 < 0; print ($2 < 0 ? "not ok " : "ok ") name }
+	/return/ && (only == "  " || index(only, " " name " ")) {
+		n++; bad += $2 < 0; print ($2 < 0 ? "not ok " : "ok ") name
+	}
 	END { print "1.." n; exit bad > 0 }' shop.go
 `
 

@@ -1,14 +1,13 @@
 package policy
 
 import (
-	"slices"
-
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy/settings"
 )
 
 var executorRules = []rule{
-	setExecutorRule(),
+	// It takes as many people as a change of the policy does, since an executor says what has passed.
+	ruleFor(byPerson, (*judgement).setExecutor, (*State).setExecutor).cosigned(),
 	ruleFor(byPerson, (*judgement).removeExecutor, (*State).removeExecutor),
 }
 
@@ -17,21 +16,6 @@ type Executor struct {
 	Name   string        `json:",omitempty"`
 	Lanes  int           `json:",omitempty"`
 	Remote oplog.Private `json:",omitzero"`
-	// Offered are where the addresses are of those that wait for more signatures. Only the first signer brings one.
-	Offered []oplog.Private `json:",omitempty"`
-}
-
-// setExecutorRule asks for as many people as a change of the policy does, since an executor says what has passed.
-func setExecutorRule() rule {
-	const maxOffered = 32
-	r := ruleFor(byPerson, (*judgement).setExecutor, (*State).setExecutor).cosigned()
-	cosigned := r.apply
-	r.apply = func(s *State, e *oplog.Entry) {
-		op, _ := e.Op.(*oplog.SetExecutor) // the kind chose this rule
-		s.Executor.Offered = keepLast(append(s.Executor.Offered, e.Private(op.Remote)), maxOffered)
-		cosigned(s, e)
-	}
-	return r
 }
 
 func (j *judgement) setExecutor(op *oplog.SetExecutor) {
@@ -44,10 +28,11 @@ func (j *judgement) setExecutor(op *oplog.SetExecutor) {
 	}
 }
 
-func (s *State) setExecutor(_ *oplog.Entry, op *oplog.SetExecutor) {
-	offered := s.Executor.Offered
-	first := slices.IndexFunc(offered, func(p oplog.Private) bool { return p.Digest == op.Remote })
-	s.Executor = Executor{Name: op.Name, Lanes: op.Lanes, Remote: offered[first], Offered: offered}
+func (s *State) setExecutor(e *oplog.Entry, op *oplog.SetExecutor) {
+	s.Executor = Executor{Name: op.Name, Lanes: op.Lanes, Remote: e.Private(op.Remote)}
+	if a := s.amendmentFor(e); a != nil {
+		s.Executor.Remote.Seq = a.Seq // only the first signer brings the address
+	}
 	s.CheckResults = nil // what passed elsewhere may not pass there
 }
 
@@ -58,6 +43,6 @@ func (j *judgement) removeExecutor(*oplog.RemoveExecutor) {
 }
 
 func (s *State) removeExecutor(*oplog.Entry, *oplog.RemoveExecutor) {
-	s.Executor = Executor{Offered: s.Executor.Offered}
+	s.Executor = Executor{}
 	s.CheckResults = nil // it may have been removed because its word was no good
 }

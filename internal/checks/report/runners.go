@@ -131,6 +131,8 @@ func Enable(command, script string) string {
 	switch r := runnerOf(inner); {
 	case r == nil || plumbed.MatchString(inner) || strings.Contains(command, "LONCA_REPORTS"):
 		return command
+	case r.flags != "" && strings.Contains(call, r.flags):
+		return command
 	case r.flags != "":
 		return before + call + dashes + " " + r.flags
 	case strings.Contains(inner, " --test") && !strings.Contains(inner, "--test-reporter"):

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"lonca.dev/lonca/internal/checks/report"
 )
 
 type packageJSON struct {
@@ -80,6 +82,10 @@ func node(t tree) Suite {
 	}
 	if manifest.Scripts.Test != "" {
 		s.Test = manager.name + " test"
+		// Only after run does every manager pass flags on to the script.
+		if run := manager.name + " run test"; report.Enable(run, manifest.Scripts.Test) != run {
+			s.Test = report.Enable(run, manifest.Scripts.Test)
+		}
 	}
 	return s
 }

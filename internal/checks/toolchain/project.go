@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"lonca.dev/lonca/internal/base/text"
+
+	"lonca.dev/lonca/internal/checks/report"
 )
 
 // Suite is how one project in a repository is usually set up, built and tested. Its commands run at the root.
@@ -109,6 +111,7 @@ func Suites(files Files, linked []string) (suites []Suite, skipped []string) {
 				skipped = append(skipped, "the "+s.Kind+" project in "+dir+", which looks like no part of the product")
 			default:
 				found = append(found, t)
+				s.Test = report.Enable(s.Test, "")
 				suites = append(suites, s.in(dir))
 			}
 		}

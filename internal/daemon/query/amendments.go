@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"lonca.dev/lonca/internal/checks/endpoint"
 	"lonca.dev/lonca/internal/daemon/query/patch"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/oplog/sshsig"
@@ -58,6 +59,11 @@ func (svc *Service) describeAmendment(a *wire.Amendment, first oplog.Seq, curren
 	case *oplog.SetUpstream:
 		access, _ := svc.mirrors.ReadAccess(oplog.Private{Seq: first, Digest: op.Remote}) // one that is gone has no URL
 		a.Summary = fmt.Sprintf("follow %s of %q, so that whoever can push there moves trunk", op.Branch, access.URL)
+	case *oplog.SetExecutor:
+		var e endpoint.Endpoint
+		// One that is gone has no URL.
+		_ = json.Unmarshal([]byte(svc.ledger.Text(oplog.Private{Seq: first, Digest: op.Remote})), &e)
+		a.Summary = fmt.Sprintf("run checks at %q on %q, whose operator then says what has passed", e.URL, e.Platform)
 	case *oplog.SetRecovery:
 		a.Summary = fmt.Sprintf("make %s the recovery key, whose holder can then enrol anyone",
 			sshsig.Fingerprint(op.Key))

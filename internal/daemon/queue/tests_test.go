@@ -154,7 +154,8 @@ func TestAChangeThatIsPutFirstLandsFirst(t *testing.T) {
 	}
 	close(s.hold)
 	settle(g)
-	if landed := logged[*oplog.Land](g)[0].Changes[0]; landed.Change != last.ID {
+	// The landing before all these made the repository's start.
+	if landed := logged[*oplog.Land](g)[1].Changes[0]; landed.Change != last.ID {
 		t.Errorf("%s landed first", landed.Change)
 	}
 	g.Audit()
