@@ -154,7 +154,9 @@ func (s *State) stack(c *Change) {
 func (s *State) settleStack(c *Change) {
 	if c.Parent.ID != "" && (c.Status == oplog.Queued || c.Status == oplog.Stacked) {
 		c.Status = oplog.Stacked
-		if parent := s.Changes[c.Parent.ID]; c.ParentLanded || parent != nil && parent.Status == oplog.Queued {
+		// A pull request holds one change, so with those it waits until its parent has landed.
+		parent := s.Changes[c.Parent.ID]
+		if c.ParentLanded || parent != nil && parent.Status == oplog.Queued && s.Upstream.Land != oplog.ByRequest {
 			c.Status = oplog.Queued
 		}
 	}
