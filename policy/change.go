@@ -137,7 +137,10 @@ func (s *State) propose(e *oplog.Entry, op *oplog.Propose) {
 	s.Open = append(s.Open, c.ID)
 	s.stack(c)
 	if c.Topic != "" {
-		s.setTopic(Topic{Name: c.Topic, Author: c.Author(), Change: c.ChangeRef, Content: c.Content, Heir: c.ID})
+		s.setTopic(Topic{
+			Name: c.Topic, Author: c.Author(), Change: c.ChangeRef, Content: c.Content, Heir: c.ID,
+			Tainted: c.Observed.Tainted,
+		})
 	}
 	s.advance(c, e)
 }

@@ -158,12 +158,17 @@ func (s *State) dismiss(e *oplog.Entry, name string) {
 		}
 	}
 	for _, id := range slices.Clone(s.Open) {
-		if c := s.Changes[id]; c.Person == name {
+		c := s.OpenChange(id)
+		if c == nil { // it has ended with its parent
+			continue
+		}
+		if c.Person == name {
 			s.endChange(c, oplog.Cancelled, e)
 		} else if i := slices.Index(c.Approvers, name); i >= 0 {
 			// Copies of c outside the sequencer share the old list.
 			c.Approvers = slices.Concat(c.Approvers[:i], c.Approvers[i+1:])
 			c.settle()
+			s.settleStack(c)
 		}
 	}
 }

@@ -126,7 +126,8 @@ func (s *State) inherit(c *Change, op *oplog.Propose) {
 			c.Unsigned = c.Person != "" // they signed for another commit
 		}
 	}
-	if parent := s.Changes[c.Parent.ID]; parent != nil && parent.Observed.Tainted && !c.Observed.Tainted {
+	if parent := s.Changes[c.Parent.ID]; parent != nil && !c.Observed.Tainted &&
+		(parent.Observed.Tainted || s.Taints(c.Author(), parent)) {
 		c.Observed.Tainted = true
 		c.Observed.Source = taintByTopic
 	}

@@ -21,6 +21,8 @@ type Topic struct {
 	// Change is the latest that was pushed to it, and Content holds its objects.
 	Change  oplog.ChangeRef `json:",omitzero"`
 	Content oplog.Private   `json:",omitzero"`
+	// Tainted is whether that change is.
+	Tainted bool `json:",omitempty"`
 	// Heir is the change that has its work: Change, or the one that has replaced that under another name.
 	Heir oplog.ChangeID `json:",omitempty"`
 	// Landed means that it has nothing that trunk lacks, and so stands where trunk does.
@@ -163,8 +165,11 @@ func (s *State) deleteTopic(e *oplog.Entry, op *oplog.DeleteTopic) {
 // policy would take reader's word for what it has read, and would not take that of c's author.
 func (s *State) Taints(reader oplog.Author, c *Change) bool {
 	session := s.Sessions[reader.Session]
-	if session == nil || session.Observation.Tainted() || reader == c.Author() {
+	if session == nil || session.Observation.Tainted() {
 		return false
+	}
+	if reader == c.Author() { // its own is tainted only by a parent
+		return c.Observed.Tainted
 	}
 	return c.Observed.Tainted ||
 		c.Session != "" && s.believes(session.Observation.Level) && !s.believes(c.Observed.Level)

@@ -40,7 +40,9 @@ func showTopic(s *policy.State, reader oplog.Author, ref string, t *policy.Topic
 	if t.Landed {
 		return shown{ref: ref, commit: s.Trunk}
 	}
-	return shown{ref: ref, commit: t.Change.Commit, content: t.Content}
+	ended := policy.Change{ChangeRef: t.Change, Session: t.Author.Session, Content: t.Content}
+	ended.Observed.Tainted = t.Tainted
+	return showChange(s, reader, ref, &ended)
 }
 
 // showRefs returns the refs that a fetch gets besides the store's. A pattern finds only the reader's own topics,
