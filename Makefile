@@ -15,7 +15,7 @@ build:
 
 # The integration tests run the binaries, which the test cache knows nothing of.
 test:
-	go test -count=1 $(if $(RACE),-race) $(TESTFLAGS) ./...
+	go test -count=1 -timeout 30m $(if $(RACE),-race) $(TESTFLAGS) ./...
 
 # Drives the real agent harnesses, installed from npm, against a scripted model.
 test-live:

@@ -30,11 +30,12 @@ func (e *exam) checkRepo(g *Group, repo string) {
 		g.add(Warning, change+"'verification.setup=npm ci' 'verification.links=[]', with your project's command",
 			"checks use the packages in verification.links, so a dependency bump is tested with the old version")
 	}
-	if len(status.Checks) == 0 && set.Verification.Untested == settings.Escalate {
+	switch {
+	case len(status.Checks) == 0 && set.Verification.Untested == settings.Escalate:
 		g.add(Warning, change+"verification.test=COMMAND", "there is no test, so sessions' changes wait for a person")
-	} else if len(status.Checks) == 0 {
+	case len(status.Checks) == 0:
 		g.add(Warning, change+"verification.test=COMMAND", "changes land untested")
-	} else {
+	default:
 		g.okf("changes must pass: %s", text.List(status.Checks))
 	}
 	if set.Observation.Unobserved == settings.Allow {
