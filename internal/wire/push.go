@@ -34,6 +34,7 @@ type PushParams struct {
 	Options []string  `json:"options,omitempty"`
 	// Copies are the commits that the pusher's Git has lately made from others: from the given one, if that is known.
 	Copies map[object.ID]object.ID `json:"copies,omitempty"`
+	Start  Start                   `json:"start,omitempty"`
 	// Proof is a person's signature on the oplog.Propose or the oplog.Tag.
 	Proof *oplog.Proof `json:"proof,omitempty"`
 	// Hook marks a push that came through the store's pre-receive hook.

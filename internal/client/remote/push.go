@@ -88,7 +88,9 @@ func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushP
 	}
 	p.DryRun = h.dryRun
 	p.Options = h.pushOptions
-	p.Copies = copiesIn(os.Getenv("GIT_DIR"))
+	moves := movesIn(readReflog(os.Getenv("GIT_DIR")))
+	p.Copies = copiesIn(moves)
+	p.Start = startOf(p.Commit, moves)
 	options, err := pushopt.Parse(p.Options)
 	if err != nil {
 		return wire.Pushed{}, err

@@ -5,14 +5,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
 )
 
-// copiesIn returns the commits that Git has lately made from others in the
-// repository gitDir: an amended one with its original, and a picked one with none.
+// readReflog returns the latest moves of HEAD in the repository gitDir.
 // The gate can do without them, so a reflog that cannot be read is an empty one.
-func copiesIn(gitDir string) map[object.ID]object.ID {
+func readReflog(gitDir string) []byte {
 	const tail = 32 << 10
 	file, err := os.Open(filepath.Join(gitDir, "logs", "HEAD"))
 	if err != nil {
@@ -21,26 +23,60 @@ func copiesIn(gitDir string) map[object.ID]object.ID {
 	defer file.Close()
 	_, _ = file.Seek(-tail, io.SeekEnd) // a shorter file is read from its start
 	log, _ := io.ReadAll(file)
-	return parseCopies(log)
+	return log
 }
 
-// parseCopies reads lines of the form "OLD NEW WHO WHEN\tACTION: SUBJECT".
-func parseCopies(log []byte) map[object.ID]object.ID {
-	copies := make(map[object.ID]object.ID)
+// move is one line of a reflog. Its action is Git's word for what happened, as in "commit (amend)".
+type move struct {
+	old, made object.ID
+	action    string
+}
+
+// movesIn reads lines of the form "OLD NEW WHO WHEN\tACTION: SUBJECT".
+func movesIn(log []byte) (moves []move) {
 	for line := range bytes.Lines(log) {
 		head, message, _ := bytes.Cut(line, []byte("\t"))
 		action, _, _ := bytes.Cut(message, []byte(": "))
 		ids := bytes.SplitN(head, []byte(" "), 3)
-		var old, made object.ID
-		if len(ids) < 3 || old.UnmarshalText(ids[0]) != nil || made.UnmarshalText(ids[1]) != nil || old == made {
+		m := move{action: string(action)}
+		if len(ids) == 3 && m.old.UnmarshalText(ids[0]) == nil && m.made.UnmarshalText(ids[1]) == nil {
+			moves = append(moves, m)
+		}
+	}
+	return moves
+}
+
+// copiesIn returns the commits that Git has made from others: an
+// amended one with its original, and a picked one with none.
+func copiesIn(moves []move) map[object.ID]object.ID {
+	copies := make(map[object.ID]object.ID)
+	for _, m := range moves {
+		if m.old == m.made {
 			continue
 		}
-		switch step := action[bytes.LastIndexByte(action, ' ')+1:]; string(step) {
+		switch m.action[strings.LastIndexByte(m.action, ' ')+1:] {
 		case "(amend)":
-			copies[made] = old
+			copies[m.made] = m.old
 		case "cherry-pick", "(cherry-pick)", "(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)":
-			copies[made] = object.ID{}
+			copies[m.made] = object.ID{}
 		}
 	}
 	return copies
+}
+
+// startOf returns how the work that ends in commit began, as far as the moves of HEAD tell.
+func startOf(commit object.ID, moves []move) wire.Start {
+	made := slices.IndexFunc(moves, func(m move) bool { return m.made == commit })
+	if made < 0 && len(moves) > 0 {
+		return wire.StartElsewhere
+	}
+	for _, m := range slices.Backward(moves[:made+1]) {
+		if m.action == "checkout" {
+			return wire.StartBranch
+		}
+		if m.action != "commit" && m.old != m.made {
+			break
+		}
+	}
+	return ""
 }

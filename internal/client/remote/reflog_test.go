@@ -21,7 +21,7 @@ func reflog(actions ...string) []byte {
 func TestTheReflogShowsCopies(t *testing.T) {
 	log := reflog("commit", "commit (amend)", "reset", "pull -q --rebase (pick)", "cherry-pick", "rebase (finish)")
 	want := map[object.ID]object.ID{{2}: {1}, {4}: {}, {5}: {}}
-	if got := parseCopies(log[7:]); !maps.Equal(got, want) {
+	if got := copiesIn(movesIn(log[7:])); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -29,7 +29,7 @@ func TestTheReflogShowsCopies(t *testing.T) {
 func FuzzReflog(f *testing.F) {
 	f.Add(reflog("commit (amend)", "cherry-pick"))
 	f.Fuzz(func(t *testing.T, log []byte) {
-		for made, original := range parseCopies(log) {
+		for made, original := range copiesIn(movesIn(log)) {
 			if made == original && !made.IsZero() {
 				t.Errorf("%s is a copy of itself", made)
 			}

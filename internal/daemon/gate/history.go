@@ -75,7 +75,7 @@ func (g *Gate) findAmended(
 	}
 	history.Amends, err = g.recent.Amended(rewrite.Push{
 		History: history, Store: g.Store, Objects: objects, Branch: p.trunk, HasLanded: hasLanded,
-		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies,
+		Forced: p.Force, Fixed: p.Fetched, Copies: p.Copies, Start: p.Start,
 	})
 	return history, err
 }

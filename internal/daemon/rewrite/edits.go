@@ -138,6 +138,16 @@ func (e edits) repeats(other edits) bool {
 	return false
 }
 
+// repeatsMostOf reports whether e does most of all that other does.
+func (e edits) repeatsMostOf(other edits) bool { return 2*e.within(other).size() > other.size() }
+
+func (e edits) size() (n int) {
+	for _, all := range e {
+		n += len(all)
+	}
+	return n
+}
+
 func (e edits) touches(path string) bool { return e[path] != nil }
 
 func (e edits) paths() []string { return slices.Sorted(maps.Keys(e)) }

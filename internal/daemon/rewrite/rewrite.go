@@ -12,6 +12,7 @@ import (
 
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
 )
 
 // Push is what is known of a push.
@@ -28,6 +29,7 @@ type Push struct {
 	Fixed bool
 	// Copies are the commits that the pusher's Git made from others: from the given one, if that is known.
 	Copies map[object.ID]object.ID
+	Start  wire.Start
 }
 
 // inquiry is the examination of one push.

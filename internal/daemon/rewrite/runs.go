@@ -6,6 +6,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
 )
 
 // amendedRuns returns the recent commits that the push takes the place of. If
@@ -90,9 +91,7 @@ func (q *inquiry) replaces(run []*commit) (bool, error) {
 		return false, err
 	}
 	copied := slices.ContainsFunc(run, q.isCopied)
-	if !copied && !q.all.repeats(net) && !slices.ContainsFunc(run, func(c *commit) bool {
-		return q.all.repeats(c.known())
-	}) {
+	if !copied && !q.squashes(run, net) {
 		return false, nil
 	}
 	missing := net.without(q.all)
@@ -109,6 +108,20 @@ func (q *inquiry) replaces(run []*commit) (bool, error) {
 		describe(run), text.Line(text.List(missing.paths()))).
 		Hintf("to undo those on trunk, run git push --force origin %s;\nto keep them, run git pull and push again",
 			text.Quote("HEAD:"+q.Branch))
+}
+
+// squashes reports whether the push, by what it does, seems to be made of the commits in run, whose edits are net.
+// Separate pieces of work also share edits, such as an import, so it matters how the work began.
+func (q *inquiry) squashes(run []*commit, net edits) bool {
+	repeats := q.all.repeats
+	switch {
+	case q.Forced:
+	case q.Start == wire.StartElsewhere:
+		return false
+	case q.Start == wire.StartBranch:
+		repeats = q.all.repeatsMostOf
+	}
+	return repeats(net) || slices.ContainsFunc(run, func(c *commit) bool { return repeats(c.known()) })
 }
 
 func describe(run []*commit) string {
