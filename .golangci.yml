@@ -125,6 +125,15 @@ linters:
             lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
             lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
             lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness]
+        forge:
+          list-mode: lax
+          files: ["${config-path}/internal/forge/**", "!$test"]
+          deny: *later
+          allow: [
+            lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
+            lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
+            lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness, lonca.dev/lonca/internal/forge]
         daemon:
           list-mode: lax
           files: ["${config-path}/internal/daemon/**", "!$test"]
@@ -133,7 +142,8 @@ linters:
             lonca.dev/lonca/internal/base, lonca.dev/lonca/internal/git, lonca.dev/lonca/internal/oplog,
             lonca.dev/lonca/internal/engine, lonca.dev/lonca/policy, lonca.dev/lonca/sandbox,
             lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
-            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness, lonca.dev/lonca/internal/daemon]
+            lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness, lonca.dev/lonca/internal/forge,
+            lonca.dev/lonca/internal/daemon]
         client:
           list-mode: lax
           files: ["${config-path}/internal/client/**", "!$test"]
@@ -153,6 +163,14 @@ linters:
             lonca.dev/lonca/internal/store, lonca.dev/lonca/internal/checks, lonca.dev/lonca/internal/audit,
             lonca.dev/lonca/internal/wire, lonca.dev/lonca/internal/harness,
             lonca.dev/lonca/internal/client, lonca.dev/lonca/internal/cli]
+        # Only the daemon pays for the forges' clients.
+        forge-clients:
+          list-mode: lax
+          files: ["!${config-path}/internal/forge/**", "!$test"]
+          deny:
+            - { pkg: github.com/google/go-github, desc: use internal/forge }
+            - { pkg: gitlab.com/gitlab-org/api, desc: use internal/forge }
+            - { pkg: code.gitea.io/sdk, desc: use internal/forge }
         # Decisions and merges are replayed, so they know no clock, file, network or randomness.
         pure:
           list-mode: strict
