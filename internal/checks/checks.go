@@ -22,12 +22,16 @@ type Job struct {
 	// Partial marks a job that traces a failure. Of a check that is in Only it need run no other tests.
 	Partial bool
 	Only    map[string][]report.Test
+	// Patient lets a check run on past its time for as long as it prints. It is for finding out how long one takes.
+	Patient bool
 	// Quarantined, if set, says which tests may fail.
 	Quarantined func(report.Test) bool
 	// Executor, if set, is the only place where it may run.
 	Executor *Executor
 	// Started, if set, is told the name of each check as it begins, and SetupName if an environment must be made.
 	Started func(name string)
+	// Fetched, if set, is told now and then how many files have been fetched for an environment.
+	Fetched func(files int)
 }
 
 func (j Job) start(name string) {
@@ -70,7 +74,7 @@ type Run struct {
 // Result is the attempts in order. It ends at the first check that failed for good.
 type Result struct {
 	Runs []Run
-	// Environment names the one that they had, if any.
+	// Environment names what they had: the toolchains, and the installed dependencies.
 	Environment oplog.Digest
 	// Trust says that the tree has landed, so what the run built may speed up
 	// later ones. Without it, nothing that the run wrote is used again.
@@ -84,4 +88,6 @@ func (r Result) Passed() bool { return len(r.Runs) == 0 || r.Runs[len(r.Runs)-1]
 // unless it wraps object.ErrTooLarge.
 type Runner interface {
 	Run(ctx context.Context, job Job) (Result, error)
+	// Environments names those that a job could have now. What passed in any other must be tested again.
+	Environments(v settings.Verification) []oplog.Digest
 }

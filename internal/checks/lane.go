@@ -62,6 +62,7 @@ func (r *Local) prepare(ctx context.Context, l *lane, job Job) (s stage, err err
 	}
 	s.environment, err = r.environments.Get(ctx, environment.Request{
 		Tree: tree, Settings: job.Settings, Backend: r.backend, Sandbox: base, Making: func() { job.start(SetupName) },
+		Fetched: job.Fetched,
 	})
 	if err != nil {
 		return s, err

@@ -3,21 +3,26 @@ package checks
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"lonca.dev/lonca/internal/base/disk"
+	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/checks/environment"
+	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy/settings"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -58,6 +63,7 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 	l := r.takeLane()
 	defer r.returnLane(l)
 	start := time.Now()
+	edition := editionOf(job.Settings)
 	s, err := r.prepare(ctx, l, job)
 	defer s.environment.Close()
 	if failure, ok := errors.AsType[*environment.Failure](err); ok && failure.Fault == nil {
@@ -75,10 +81,7 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 	} else if err != nil {
 		return Result{}, fmt.Errorf("prepare checkout: %w", err)
 	}
-	result := Result{Trust: r.trust(l, job.Tree, s.environment)}
-	if s.environment != nil {
-		result.Environment = s.environment.Name
-	}
+	result := Result{Trust: r.trust(l, job.Tree, s.environment), Environment: nameOf(edition, s.environment.ID())}
 	if result.Runs, err = perform(ctx, job, s, sandboxed{r.backend, s.spec}); err != nil {
 		return Result{}, err
 	}
@@ -86,6 +89,35 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 		return result, r.checkDisk(l)
 	}
 	return result, nil
+}
+
+// Environments implements Runner. One that has been deleted is not among them, since
+// another that is made in its place may have other versions of what no lockfile names.
+func (r *Local) Environments(v settings.Verification) []oplog.Digest {
+	edition := editionOf(v)
+	names := []oplog.Digest{nameOf(edition, "")}
+	for _, id := range r.environments.IDs() {
+		names = append(names, nameOf(edition, id))
+	}
+	return names
+}
+
+// editionOf changes with what checks use of this machine.
+func editionOf(v settings.Verification) string {
+	user, _ := os.UserHomeDir() // without one there are only the system's toolchains
+	var dirs []string
+	for _, link := range v.Links {
+		_, dir, _ := strings.Cut(link, "=")
+		dirs = append(dirs, home.Expand(dir, user))
+	}
+	for _, dir := range v.ReadOnly {
+		dirs = append(dirs, home.Expand(dir, user))
+	}
+	return toolchain.Edition(user, dirs)
+}
+
+func nameOf(edition, environmentID string) oplog.Digest {
+	return sha256.Sum256([]byte(edition + environmentID))
 }
 
 // trust returns the Trust of the job that l has now.

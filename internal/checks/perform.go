@@ -73,8 +73,15 @@ func attempt(ctx context.Context, job Job, shell Shell, check settings.Check, la
 		command = report.Afresh(command)
 	}
 	limit := job.Settings.Timeout.Duration
-	ran, err := output.Limit(ctx, limit,
+	var pulse *output.Pulse
+	if job.Patient {
+		pulse = &output.Pulse{}
+	}
+	ran, err := output.Limit(ctx, limit, pulse,
 		func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error) {
+			if pulse != nil {
+				out = io.MultiWriter(out, pulse)
+			}
 			reader := report.NewReader(out)
 			defer func() { run.Tests = reader.Report() }()
 			return shell.Exec(ctx, Command{

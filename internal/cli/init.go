@@ -103,6 +103,10 @@ func (a *app) printChecks(repo setup.Repo) {
 			a.Printf("%s is on as you set it, and was not tried", name)
 		}
 	}
+	if repo.Timeout > 0 {
+		a.Printf("a check may take %.0f minutes, about twice what the slowest took (verification.timeout)",
+			repo.Timeout.Minutes())
+	}
 	for _, skipped := range repo.Skipped {
 		a.Printf("skipped %s", skipped)
 	}

@@ -9,6 +9,7 @@ import (
 	"lonca.dev/lonca/internal/checks"
 	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/policy/settings"
 )
 
 func TestMain(m *testing.M) { gatetest.Main(m) }
@@ -66,3 +67,5 @@ func TestAStoppedRepositoryResumesWithoutAClient(t *testing.T) {
 		t.Errorf("the change is %s: %v", change.Status, err)
 	}
 }
+
+func (heldRunner) Environments(settings.Verification) []oplog.Digest { return []oplog.Digest{{}} }

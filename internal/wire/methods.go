@@ -78,6 +78,8 @@ type Staged struct {
 	Setup     []string `json:"setup,omitempty"`
 	Fallbacks []Trial  `json:"fallbacks,omitempty"`
 	Trials    []Trial  `json:"trials,omitempty"`
+	// Timeout, if set, is a longer verification.timeout that the checks need.
+	Timeout time.Duration `json:"timeout,omitempty"`
 	// Skipped says which suites were not tried, and why.
 	Skipped []string `json:"skipped,omitempty"`
 	// LFS is whether the project keeps files in Git LFS.

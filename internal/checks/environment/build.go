@@ -34,7 +34,9 @@ type builder struct {
 	// trust is where the steps see the gateway's certificates.
 	trust   string
 	gateway *registry.Gateway
-	opened  map[string]bool
+	// pulse beats while the gateway fetches what it has not fetched before.
+	pulse  output.Pulse
+	opened map[string]bool
 }
 
 // build makes an environment within dir, and returns it with its recipe. Both go by
@@ -114,7 +116,16 @@ func (b *builder) prepare(s Store, dir string) (err error) {
 		"UV_PYTHON_DOWNLOADS=never", "UV_KEYRING_PROVIDER=disabled",
 	}, toolchain.NodeHeaders(), b.Settings.Env)
 	b.gateway, err = config.Open(filepath.Join(dir, "trust"), s.Downloads(), "")
-	return err
+	if err != nil {
+		return err
+	}
+	b.gateway.Progress = func(files int) {
+		b.pulse.Beat()
+		if b.Fetched != nil {
+			b.Fetched(files)
+		}
+	}
+	return nil
 }
 
 // directories returns those that hold files, and the root.
@@ -174,13 +185,15 @@ func (b *builder) run(ctx context.Context, s step, p phase) error {
 		return err
 	}
 	// Clients find in their caches only what they were told to get from the same place.
-	spec.Env = slices.Concat(spec.Env, b.gateway.Variables(proxy, b.trust))
+	spec.Env = slices.Concat(spec.Env, b.gateway.SetupVariables(proxy, b.trust))
+	var pulse *output.Pulse
 	if p.fetches {
+		pulse = &b.pulse
 		spec.Env = Set(spec.Env, "JAVA_TOOL_OPTIONS", javaProxy(proxy)+" "+registry.JavaTrust(b.trust))
 		serve := func(conn net.Conn) { b.gateway.Proxy(ctx, conn, nil) }
 		spec.Outlets = []sandbox.Outlet{{Network: "tcp", Address: proxy, Serve: serve}}
 	}
-	ran, err := output.Run(ctx, b.Backend, spec, b.Settings.Timeout.Duration)
+	ran, err := output.Run(ctx, b.Backend, spec, b.Settings.Timeout.Duration, pulse)
 	switch {
 	case err != nil || ran.Exit == 0:
 		return err

@@ -51,6 +51,14 @@ const recordFile = "environment.json"
 func (e *Environment) tree() string { return filepath.Join(e.dir, "tree") }
 func (e *Environment) home() string { return filepath.Join(e.dir, "home") }
 
+// ID tells the environment from every other, also from one that is made the same way. A nil one has "".
+func (e *Environment) ID() string {
+	if e == nil {
+		return ""
+	}
+	return filepath.Base(e.dir)
+}
+
 // Close lets the environment be deleted. It does nothing to a nil one.
 func (e *Environment) Close() {
 	if e != nil {

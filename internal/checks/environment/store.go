@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,8 @@ type Request struct {
 	Sandbox sandbox.Spec
 	// Making, if set, is called if the environment is not there yet, and takes time.
 	Making func()
+	// Fetched, if set, is told now and then how many files have been fetched for it.
+	Fetched func(files int)
 }
 
 // Failure is a set-up command that failed.
@@ -102,6 +105,15 @@ func (s Store) Get(ctx context.Context, r Request) (*Environment, error) {
 
 const makingPrefix = "making-"
 
+// IDs returns those of the environments that there are.
+func (s Store) IDs() (ids []string) {
+	records, _ := fs.Glob(os.DirFS(string(s)), "*-*/"+recordFile) // the pattern is ours
+	for _, record := range records {
+		ids = append(ids, filepath.Dir(record))
+	}
+	return ids
+}
+
 // recipeOf returns the digest of what is known to shape an environment before it is made.
 func recipeOf(r Request, steps []step) oplog.Digest {
 	h := sha256.New()
@@ -110,9 +122,8 @@ func recipeOf(r Request, steps []step) oplog.Digest {
 	for _, s := range steps {
 		for _, program := range s.programs {
 			found, _ := toolchain.Program(program, nil)
-			resolved, _ := filepath.EvalSymlinks(found) // one that is missing has no version
-			if info, err := os.Stat(resolved); err == nil {
-				fmt.Fprintf(h, "%q %d\n", resolved, info.Size())
+			if found != "" {
+				fmt.Fprint(h, toolchain.Stamp(found))
 			}
 		}
 		for _, name := range r.Tree.named(s.manifests...) {
@@ -201,10 +212,7 @@ const trunkLink = "trunk"
 // Landed notes that trunk now needs e, or with a nil one nothing, and deletes what is no longer needed.
 func (s Store) Landed(e *Environment) error {
 	was, _ := os.Readlink(s.path(trunkLink)) // there may be none yet
-	now := ""
-	if e != nil {
-		now = filepath.Base(e.dir)
-	}
+	now := e.ID()
 	if was == now {
 		return nil
 	}

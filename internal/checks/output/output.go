@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"time"
 
 	"lonca.dev/lonca/sandbox"
@@ -57,9 +56,11 @@ type Ran struct {
 	Text     []byte
 }
 
-// Run runs spec for at most limit. An error is the machine's fault or ctx's.
-func Run(ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, limit time.Duration) (Ran, error) {
-	return Limit(ctx, limit, func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error) {
+// Run runs spec for at most limit, as Limit does. An error is the machine's fault or ctx's.
+func Run(
+	ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, limit time.Duration, pulse *Pulse,
+) (Ran, error) {
+	return Limit(ctx, limit, pulse, func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error) {
 		began()
 		return backend.Run(ctx, spec, out)
 	})
@@ -68,25 +69,26 @@ func Run(ctx context.Context, backend *sandbox.Backend, spec sandbox.Spec, limit
 // Command runs until ctx ends. It calls began, on its own goroutine, whenever its time starts.
 type Command func(ctx context.Context, out io.Writer, began func()) (sandbox.Outcome, error)
 
-// Limit is Run for a command that runs anywhere.
-func Limit(ctx context.Context, limit time.Duration, command Command) (Ran, error) {
-	errTime := fmt.Errorf("it ran longer than %s (verification.timeout)", limit)
+// Limit runs a command anywhere. With a pulse, limit is how long it may go without progress, up to Stretch times that.
+func Limit(ctx context.Context, limit time.Duration, pulse *Pulse, command Command) (Ran, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	timer := time.AfterFunc(math.MaxInt64, func() { stop(errTime) })
-	defer timer.Stop()
-
 	out := &buffer{stop: stop}
 	start := time.Now()
+	starts := make(chan time.Time)
+	go func() { stop(awaitLimit(ctx, limit, pulse, starts)) }()
 	outcome, err := command(ctx, out, func() {
 		start = time.Now()
-		timer.Reset(limit)
+		select {
+		case starts <- start:
+		case <-ctx.Done():
+		}
 	})
 	ran := Ran{Outcome: outcome, Took: time.Since(start), Text: out.bytes()}
-	if errors.Is(err, errTime) || errors.Is(err, errOutput) {
+	_, ran.TimedOut = errors.AsType[timeoutError](err)
+	if ran.TimedOut || errors.Is(err, errOutput) {
 		const killed = 137
 		ran.Exit = killed
-		ran.TimedOut = errors.Is(err, errTime)
 		ran.Text = fmt.Appendf(ran.Text, "\n[stopped: %v]\n", err)
 		return ran, nil
 	}
@@ -95,4 +97,33 @@ func Limit(ctx context.Context, limit time.Duration, command Command) (Ran, erro
 			outcome.Exceeded)
 	}
 	return ran, err
+}
+
+type timeoutError string
+
+func (e timeoutError) Error() string { return string(e) }
+
+// awaitLimit returns why a command's time is up, counted from the last of starts, or nil once ctx has ended.
+func awaitLimit(ctx context.Context, limit time.Duration, pulse *Pulse, starts <-chan time.Time) error {
+	var start time.Time
+	var due <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case start = <-starts:
+		case <-due:
+		}
+		quiet := pulse.quiet(start)
+		switch {
+		case quiet >= limit && pulse == nil:
+			return timeoutError(fmt.Sprintf("it ran longer than %s (verification.timeout)", limit))
+		case quiet >= limit:
+			return timeoutError(fmt.Sprintf("it made no progress for %s (verification.timeout)", limit))
+		case time.Since(start)/Stretch >= limit:
+			return timeoutError(fmt.Sprintf("it ran longer than %s (%d times verification.timeout)",
+				Stretch*limit, Stretch))
+		}
+		due = time.After(min(limit-quiet, limit-time.Since(start)%limit))
+	}
 }

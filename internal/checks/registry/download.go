@@ -80,36 +80,48 @@ func (g *Gateway) from(
 	if u.Scheme == "file" && several && path.Base(u.Path) == "list" {
 		return message(http.StatusNotFound, ""), nil
 	} else if u.Scheme == "file" {
-		return fileReply(u.Path), nil
+		return g.follow(u, fileReply(u.Path)), nil
 	}
 	header := http.Header{"Accept": asked["Accept"], "User-Agent": asked["User-Agent"]}
 	kept := g.downloads.place(u)
 	if kept == "" {
 		header["Accept-Encoding"] = asked["Accept-Encoding"]
 	} else if os.Chtimes(kept, time.Time{}, time.Now()) == nil {
-		return fileReply(kept), nil
+		return g.follow(u, fileReply(kept)), nil
 	}
-	got, err := g.get(ctx, u.String(), authorization, header)
-	if err != nil {
-		return nil, err
-	}
-	if kept != "" && got.StatusCode == http.StatusOK {
-		defer got.Body.Close()
-		if err := keep(kept, got.Body); err != nil {
-			return nil, fmt.Errorf("download from %s: %w", u.Host, err)
+	var broke error
+	for range attempts {
+		got, err := g.get(ctx, u.String(), authorization, header)
+		if err != nil {
+			return nil, err
 		}
-		return fileReply(kept), nil
+		if kept == "" || got.StatusCode != http.StatusOK {
+			return g.follow(u, passedOn(got)), nil
+		}
+		got = g.follow(u, got)
+		if broke = errors.Join(keep(kept, got.Body), got.Body.Close()); broke == nil {
+			return fileReply(kept), nil
+		}
+		g.forget(u)
 	}
+	return nil, fmt.Errorf("download from %s: %w", u.Host, broke)
+}
+
+// passedOn returns a registry's answer with only the headers that a client needs.
+func passedOn(got *http.Response) *http.Response {
 	response := reply(got.StatusCode, got.Body, got.ContentLength)
 	for _, name := range []string{"Content-Type", "Content-Encoding", "Cache-Control", "Last-Modified"} {
 		response.Header[name] = got.Header[name]
 	}
-	return response, nil
+	return response
 }
+
+// attempts is how often a registry is asked for one thing.
+const attempts = 3
 
 // get tries a few times. A server's own trouble is an error.
 func (g *Gateway) get(ctx context.Context, address, authorization string, header http.Header) (*http.Response, error) {
-	const attempts, pause = 3, 200 * time.Millisecond
+	const pause = 200 * time.Millisecond
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -19,6 +20,9 @@ import (
 // Gateway answers a sandbox's package clients. It only ever downloads. It is safe for concurrent use.
 type Gateway struct {
 	*Config
+	// Progress, if it is set before the gateway serves, is called as each part of a new file comes.
+	Progress func(files int)
+
 	authority *authority
 	client    func() *http.Client
 	downloads Downloads
@@ -26,6 +30,7 @@ type Gateway struct {
 	mu      sync.Mutex
 	refused []string
 	fault   error
+	got     map[string]bool
 }
 
 // Open returns a gateway, and writes into the directory trust what makes clients trust it.
@@ -40,11 +45,22 @@ func (c *Config) Open(trust string, downloads Downloads, further string) (*Gatew
 		authority: a,
 		client:    sync.OnceValue(c.newClient),
 		downloads: downloads,
-	}, a.write(trust, further)
+		got:       make(map[string]bool),
+	}, errors.Join(a.write(trust, further), c.uv.write(trust))
 }
 
-// Variables returns what sends clients to a gateway at the address proxy, in a sandbox that sees its trust there.
-func (c *Config) Variables(proxy, trust string) []string {
+// SetupVariables returns what sends clients to a gateway at the address proxy, in a sandbox that sees its trust there.
+func (c *Config) SetupVariables(proxy, trust string) []string {
+	return append(c.variables(proxy, trust), c.uvForSetup...)
+}
+
+// BoxVariables is SetupVariables for clients that write manifests and lockfiles. uv records there an index that a
+// variable names, and ranks it above the project's, so it is told just what it is outside, and in the same way.
+func (c *Config) BoxVariables(proxy, trust string) []string {
+	return slices.Concat(c.variables(proxy, trust), uvVariables(), []string{"XDG_CONFIG_DIRS=" + trust + ":/etc/xdg"})
+}
+
+func (c *Config) variables(proxy, trust string) []string {
 	env := append(slices.Clone(c.env), "NODE_EXTRA_CA_CERTS="+filepath.Join(trust, ownFile))
 	for _, name := range []string{
 		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE", "CARGO_HTTP_CAINFO",

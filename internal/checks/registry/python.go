@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 const (
@@ -28,55 +26,30 @@ func (c *Config) loadPython(home string) {
 		variable := strings.ToUpper(name)
 		return cmp.Or(os.Getenv("UV_"+variable), os.Getenv("PIP_"+variable), pip[key], pip[name])
 	}
-	uvMain, extra := uvIndexes(home)
-	uvMain = cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL"), uvMain)
+	c.uv = readUV(home)
+	uvMain, extra := c.uv.indexes()
 	main := c.allowIndex(home, cmp.Or(uvMain, setting("index-url"), pypi))
 	if uvMain != "" {
-		c.env = append(c.env, "UV_DEFAULT_INDEX="+asSpelt(main, uvMain))
+		c.uvForSetup = append(c.uvForSetup, "UV_DEFAULT_INDEX="+asSpelt(main, uvMain))
 	}
 	switch {
 	case main.url == pypi:
 		c.allow(source{url: "https://pypi.org/pypi/"})
 		c.allow(source{url: pypiFiles})
 	case strings.HasPrefix(main.url, "file:"):
-		c.env = append(c.env, "PIP_INDEX_URL="+main.url, "UV_DEFAULT_INDEX="+main.url)
+		c.env = append(c.env, "PIP_INDEX_URL="+main.url)
+		c.uvForSetup = append(c.uvForSetup, "UV_DEFAULT_INDEX="+main.url)
 	default:
 		c.routes = append(c.routes, route{prefix: pypi, sources: []source{main}, redirect: true})
 		c.env = append(c.env, "PIP_INDEX_URL="+main.url)
 	}
 	c.setForPython("EXTRA_INDEX_URL", " ", home, append(extra, strings.Fields(setting("extra-index-url"))...))
-	c.setForPython("FIND_LINKS", ",", home, strings.Fields(strings.ReplaceAll(setting("find-links"), ",", " ")))
+	links := strings.Fields(strings.ReplaceAll(setting("find-links"), ",", " "))
+	c.setForPython("FIND_LINKS", ",", home, append(links, c.uv.FindLinks...))
 	if slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(setting("no-index"))) {
 		c.env = append(c.env, "PIP_NO_INDEX=1")
 	}
 	c.authorities = append(c.authorities, pip["cert"])
-}
-
-// uvIndexes returns the indexes of the user's uv.toml and UV_INDEX.
-func uvIndexes(home string) (main string, extra []string) {
-	var uv struct {
-		IndexURL string `toml:"index-url"`
-		Index    []struct {
-			URL     string
-			Default bool
-		}
-	}
-	_ = toml.Unmarshal([]byte(read(configHome(home), "uv", "uv.toml")), &uv) // a broken file sets nothing
-	main = uv.IndexURL
-	for _, index := range uv.Index {
-		if index.Default {
-			main = index.URL
-		} else {
-			extra = append(extra, index.URL)
-		}
-	}
-	for index := range strings.FieldsSeq(os.Getenv("UV_INDEX")) {
-		if name, address, named := strings.Cut(index, "="); named && !strings.Contains(name, "/") {
-			index = address
-		}
-		extra = append(extra, index)
-	}
-	return main, extra
 }
 
 // allowIndex opens an index, and the files that it keeps beside its pages.
@@ -113,7 +86,7 @@ func (c *Config) setForPython(variable, uvSeparator, home string, places []strin
 		}
 	}
 	if len(urls) > 0 {
-		c.env = append(c.env, "PIP_"+variable+"="+strings.Join(urls, " "),
-			"UV_"+variable+"="+strings.Join(urls, uvSeparator))
+		c.env = append(c.env, "PIP_"+variable+"="+strings.Join(urls, " "))
+		c.uvForSetup = append(c.uvForSetup, "UV_"+variable+"="+strings.Join(urls, uvSeparator))
 	}
 }

@@ -18,6 +18,9 @@ type Config struct {
 	routes []route
 	// env tells the clients in a sandbox the same, without credentials.
 	env []string
+	// uv is the person's uv.toml. uvForSetup gives uv every place that it or pip has, since set-up reads no such file.
+	uv         uvSettings
+	uvForSetup []string
 	// Dirs are directories of packages, which clients read themselves.
 	Dirs []string
 	// authorities are files of further certificates that the person's clients trust.

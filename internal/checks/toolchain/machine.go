@@ -24,6 +24,9 @@ type Machine struct {
 	ReadOnly []string
 	// Env points them at those.
 	Env []string
+
+	// found are the programs themselves.
+	found []string
 }
 
 // Find locates the toolchains on PATH, for the user whose home directory is
@@ -39,6 +42,7 @@ func Find(home string, untrusted ...string) Machine {
 			if !isProgram(found) {
 				return false
 			}
+			m.found = append(m.found, found)
 			m.ReadOnly = append(m.ReadOnly, installation(found, home)...)
 			if resolved, err := filepath.EvalSymlinks(found); err == nil {
 				m.ReadOnly = append(m.ReadOnly, installation(resolved, home)...)

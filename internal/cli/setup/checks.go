@@ -36,6 +36,9 @@ func (r *Repo) turnOnChecks(text string) (string, error) {
 	if len(r.Setup) > 0 {
 		changes = append(changes, [2]string{"setup", settings.Literal(r.Setup)})
 	}
+	if r.Timeout > 0 {
+		changes = append(changes, [2]string{"timeout", settings.Literal(fmt.Sprintf("%.0fm", r.Timeout.Minutes()))})
+	}
 	if len(further) > len(v.Checks) {
 		changes = append(changes, [2]string{"checks", ChecksLiteral(further)})
 	}

@@ -250,7 +250,7 @@ func (f *furnishing) runOwn(ctx context.Context, script string) error {
 	})
 	spec.Outlets = nil
 	spec.Inlets = nil
-	ran, err := output.Run(ctx, f.backend, spec, f.settings.Timeout.Duration)
+	ran, err := output.Run(ctx, f.backend, spec, f.settings.Timeout.Duration, nil)
 	if ran.Exit != 0 {
 		f.noteFailure("the project's own install scripts failed", ran.Text)
 	}

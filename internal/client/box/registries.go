@@ -37,7 +37,7 @@ func (f *furnishing) openRegistries(ctx context.Context) error {
 	others := proxy.Serve
 	proxy.Serve = func(conn net.Conn) { gateway.Proxy(ctx, conn, others) }
 	java := strings.TrimSpace(env.get("JAVA_TOOL_OPTIONS") + " " + registry.JavaTrust(trust))
-	env.set(append(gateway.Variables(proxy.Address, trust), "JAVA_TOOL_OPTIONS="+java)...)
+	env.set(append(gateway.BoxVariables(proxy.Address, trust), "JAVA_TOOL_OPTIONS="+java)...)
 	const firstFreePort = 1024
 	for _, target := range gateway.Loopback() {
 		if port, _ := strconv.Atoi(target.Port()); port >= firstFreePort && port != proxyPort && sandbox.OwnNamespaces {

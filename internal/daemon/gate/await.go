@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,6 +111,7 @@ func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report fun
 	defer ticker.Stop()
 	var last string
 	var said time.Time
+	began := make(map[string]time.Time) // when the first run that had each check did
 	for {
 		select {
 		case <-ctx.Done():
@@ -129,6 +131,12 @@ func (g *Gate) reportProgress(ctx context.Context, id oplog.ChangeID, report fun
 		line := fmt.Sprintf("change %s is queued", id)
 		if p.Check != "" {
 			line = fmt.Sprintf("change %s: running %s", id, p.Check)
+			began[p.Check] = cmp.Or(began[p.Check], p.Since)
+			if !began[p.Check].Equal(p.Since) {
+				line += " again"
+			}
+		} else if len(began) > 0 && time.Since(said) <= remind {
+			continue // it is between two runs
 		}
 		if p.Batch > 1 {
 			line += " with " + text.Count(p.Batch-1, "other change")

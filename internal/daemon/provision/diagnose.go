@@ -12,9 +12,15 @@ import (
 	"lonca.dev/lonca/internal/wire"
 )
 
+const (
+	versionRemedy = "put that version on PATH, and run lonca daemon stop"
+	lastRemedy    = "make it pass in a fresh clone, or leave out what fails"
+)
+
 // remedies say what to do about a failure whose output matches, the most telling first.
 var remedies = []struct{ pattern, remedy string }{
 	{`\[refused: `, "add that URL's registry to verification.registries"},
+	{`made no progress for`, "see that it ends by itself, and if it is only slow raise verification.timeout"},
 	{`verification\.timeout`, "raise verification.timeout"},
 	{`verification\.(memory|disk)_mib`, "raise that limit"},
 	{`is no wheel|from versions: none|no usable wheels|no wheels`, "your registry has no wheel of that package; " +
@@ -22,14 +28,13 @@ var remedies = []struct{ pattern, remedy string }{
 	{regexp.QuoteMeta(environment.NoNetwork), "make the script work without a network, or leave its package out"},
 	{`(?m): (command )?not found$|\[exit 127\]`, "install that program; checks find programs on the PATH that the " +
 		"daemon started with, and lonca daemon stop lets it take yours"},
-	{`EBADENGINE|[Uu]nsupported engine|requires (go|Python|rustc) `,
-		"put that version on PATH, and run lonca daemon stop"},
+	{`EBADENGINE|[Uu]nsupported engine|requires (go|Python|rustc) `, versionRemedy},
 	{`Cannot find (module|package)|ModuleNotFoundError|No module named`,
 		"a dependency is missing; name the command that installs it in verification.setup"},
 	{`ENOTFOUND|EAI_AGAIN|ENETUNREACH|(?i:network is unreachable|could not resolve|name resolution|dial (tcp|udp))`,
 		"checks have no network, so leave out the tests that need one"},
 	{`EROFS|Read-only file system`, "checks can write only in the tree, $HOME and $TMPDIR"},
-	{``, "make it pass in a fresh clone, or leave out what fails"},
+	{``, lastRemedy},
 }
 
 // trialOf returns how a run went: for one that failed, its cause and the remedy in a few lines.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -58,6 +59,7 @@ type trial struct {
 	runner   checks.Runner
 	job      checks.Job
 	progress func(string)
+	files    treeFiles
 	staged   wire.Staged
 }
 
@@ -75,11 +77,16 @@ func tryChecks(
 	if err != nil {
 		return wire.Staged{}, err
 	}
-	t := &trial{runner: runner, progress: progress, job: checks.Job{
+	shipped, err := settings.Parse(settings.Default())
+	if err != nil {
+		return wire.Staged{}, err
+	}
+	files := treeFiles{objects, tree}
+	t := &trial{runner: runner, progress: progress, files: files, job: checks.Job{
 		Objects: objects, Tree: tree, Settings: given.Verification,
+		Patient: given.Verification.Timeout == shipped.Verification.Timeout,
 		History: checks.History{Dir: dir, Branch: p.Branch, Trunk: p.Import, Checkout: p.Checkout, Origin: p.Origin},
 	}}
-	files := treeFiles{objects, tree}
 	suites, skipped := toolchain.Suites(files, toolchain.Linked(given.Verification.Links))
 	t.staged.Skipped = skipped
 	if attributes, _ := files.Read(".gitattributes"); strings.Contains(attributes, "filter=lfs") {
@@ -192,6 +199,9 @@ func (t *trial) try(ctx context.Context, s toolchain.Suite, prefix string, broke
 			if !trial.Passed && trial.Name == prefix+"test" {
 				trial.Sources = s.Sources
 			}
+			if !trial.Passed && (trial.Remedy == lastRemedy || trial.Remedy == versionRemedy) {
+				trial.Remedy = cmp.Or(t.otherVersion(ctx, s), trial.Remedy)
+			}
 			t.staged.Trials = append(t.staged.Trials, trial)
 		}
 		left = left[len(trials):]
@@ -205,8 +215,10 @@ func (t *trial) run(ctx context.Context, list []settings.Check, describe func(na
 	job.Settings.Retries = 0
 	started := make(chan string)
 	job.Started = func(name string) { started <- describe(name) }
+	var fetched atomic.Int64
+	job.Fetched = func(files int) { fetched.Store(int64(files)) }
 	var reporting sync.WaitGroup
-	reporting.Go(func() { t.report(started) })
+	reporting.Go(func() { t.report(started, &fetched) })
 	result, err := t.runner.Run(ctx, job)
 	close(started)
 	reporting.Wait()
@@ -225,12 +237,45 @@ func (t *trial) run(ctx context.Context, list []settings.Check, describe func(na
 		if run.Name != checks.SetupName || !run.Passed() {
 			trials = append(trials, trialOf(run))
 		}
+		if job.Patient && run.Passed() {
+			t.staged.Timeout = max(t.staged.Timeout, timeoutFor(run, job.Settings.Timeout.Duration))
+		}
 	}
 	return trials
 }
 
+// timeoutFor returns a limit that leaves a run room on a busier day, or 0 if the given one does.
+func timeoutFor(run checks.Run, limit time.Duration) time.Duration {
+	const room, step = 2, 5 * time.Minute
+	needed := room * time.Duration(run.Millis) * time.Millisecond
+	if needed <= limit {
+		return 0
+	}
+	return (needed + step - 1).Truncate(step)
+}
+
+// otherVersion returns a remedy if checks get another version of the suite's program than the project asks for.
+func (t *trial) otherVersion(ctx context.Context, s toolchain.Suite) string {
+	pin, ok := s.Pinned(t.files)
+	if !ok {
+		return ""
+	}
+	job := t.job
+	job.Checks = []settings.Check{{Name: "version", Run: pin.Program + " --version"}}
+	result, err := t.runner.Run(ctx, job)
+	if err != nil || !result.Passed() {
+		return ""
+	}
+	found := pin.Other(string(result.Runs[len(result.Runs)-1].Text))
+	if found == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s asks for %s %s, and checks have %s; if it passes with that, %s",
+		pin.File, pin.Program, pin.Version, found, versionRemedy)
+}
+
 // report says what has started, and from time to time that it is still running.
-func (t *trial) report(started <-chan string) {
+func (t *trial) report(started <-chan string, fetched *atomic.Int64) {
 	const interval = 20 * time.Second
 	var doing string
 	since := time.Now()
@@ -245,9 +290,13 @@ func (t *trial) report(started <-chan string) {
 			}
 			doing = next
 			since = time.Now()
+			fetched.Store(0)
 		case <-time.After(interval):
-			t.progress(fmt.Sprintf("still %s (%s)",
-				cmp.Or(doing, "checking out"), time.Since(since).Round(time.Second)))
+			far := time.Since(since).Round(time.Second).String()
+			if files := fetched.Load(); files > 0 {
+				far += ", " + text.Count(int(files), "file") + " fetched"
+			}
+			t.progress(fmt.Sprintf("still %s (%s)", cmp.Or(doing, "checking out"), far))
 		}
 	}
 }

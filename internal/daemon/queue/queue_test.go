@@ -17,6 +17,7 @@ import (
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
+	"lonca.dev/lonca/policy/settings"
 )
 
 func TestMain(m *testing.M) { gatetest.Main(m) }
@@ -32,6 +33,8 @@ type runner struct {
 	mu              sync.Mutex
 	tested, trusted []object.ID
 }
+
+func (*runner) Environments(settings.Verification) []oplog.Digest { return []oplog.Digest{{}} }
 
 func (r *runner) Run(ctx context.Context, job checks.Job) (checks.Result, error) {
 	files, err := object.Diff(job.Objects, object.ID{}, job.Tree, 100)
