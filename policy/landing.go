@@ -21,10 +21,12 @@ type CheckResult struct {
 	Alone bool
 	// Conditions is the digest of the settings that it ran under.
 	Conditions oplog.Digest `json:",omitzero"`
+	// Environment names the toolchains and dependencies that it ran with.
+	Environment oplog.Digest `json:",omitzero"`
 }
 
 func resultOf(e *oplog.Entry, op *oplog.Check, run oplog.Run) CheckResult {
-	return CheckResult{Seq: e.Seq, Tree: op.Tree, Run: run, Alone: len(op.Changes) == 1}
+	return CheckResult{Seq: e.Seq, Tree: op.Tree, Run: run, Alone: len(op.Changes) == 1, Environment: op.Environment}
 }
 
 // Outcome is how a change ended.
@@ -61,9 +63,17 @@ func (s *State) ChecksFor(changes ...*Change) []settings.Check {
 
 // Passed reports whether check is known to have passed on tree, under today's settings.
 func (s *State) Passed(tree object.ID, check settings.Check) bool {
-	return slices.ContainsFunc(s.CheckResults, func(e CheckResult) bool {
-		return e.passes(tree, check) && s.Current(e) && (!e.Run.Quarantined || s.Tests.InQuarantine(e.Run.Failed...))
-	})
+	return len(s.PassedIn(tree, check)) > 0
+}
+
+// PassedIn returns the environments in which it has. Only the daemon can tell whether one is still the machine's.
+func (s *State) PassedIn(tree object.ID, check settings.Check) (environments []oplog.Digest) {
+	for _, e := range s.CheckResults {
+		if e.passes(tree, check) && s.Current(e) && (!e.Run.Quarantined || s.Tests.InQuarantine(e.Run.Failed...)) {
+			environments = append(environments, e.Environment)
+		}
+	}
+	return environments
 }
 
 func (e CheckResult) passes(tree object.ID, check settings.Check) bool {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // An excerpt has at most excerptLines lines, each of at most excerptWidth characters.
@@ -62,7 +64,7 @@ func Summary(output string) string {
 	noise := regexp.MustCompile(`^(✓|✔|ok |at .*:\d+|npm (error|ERR!)( A complete log.*)?$|Node\.js v|` +
 		`\[ERROR\]($| -| \[Help| Re-run| To see| For more))`)
 	var lines []string
-	for line := range strings.Lines(regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`).ReplaceAllString(output, "")) {
+	for line := range strings.Lines(text.Unstyled(output)) {
 		if line = strings.TrimSpace(line); strings.ContainsFunc(line, unicode.IsLetter) && !noise.MatchString(line) {
 			lines = append(lines, fmt.Sprintf("%.*s", width, line))
 		}

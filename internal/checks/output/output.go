@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -41,11 +42,11 @@ func (o *buffer) Write(p []byte) (int, error) {
 }
 
 func (o *buffer) bytes() []byte {
-	text, tail := o.head, o.tail[max(0, len(o.tail)-keepTail):]
-	if dropped := o.total - int64(len(text)+len(tail)); dropped > 0 {
-		text = fmt.Appendf(text, "\n[%d bytes left out]\n", dropped)
+	kept, tail := o.head, o.tail[max(0, len(o.tail)-keepTail):]
+	if dropped := o.total - int64(len(kept)+len(tail)); dropped > 0 {
+		kept = fmt.Appendf(kept, "\n[%d bytes left out]\n", dropped)
 	}
-	return append(text, tail...)
+	return []byte(text.Unstyled(string(kept) + string(tail)))
 }
 
 // Ran is how a command ended, and what it printed.

@@ -10,6 +10,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // Limits on what is kept of a report. Past any of them it counts as incomplete.
@@ -54,7 +56,7 @@ func (r *Report) add(t Test, passed bool) {
 	case passed && len(r.Passed) < maxTests:
 		r.Passed[t.String()] = true
 	case !passed && len(r.Failed) < maxFailed:
-		t.Output = strings.TrimRight(t.Output[:min(len(t.Output), maxOutput)], "\n")
+		t.Output = strings.TrimRight(text.Unstyled(t.Output[:min(len(t.Output), maxOutput)]), "\n")
 		r.Failed = append(r.Failed, t)
 	default:
 		r.Cut = true

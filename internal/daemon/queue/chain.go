@@ -3,6 +3,7 @@ package queue
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"lonca.dev/lonca/internal/daemon/quarantine"
 	"lonca.dev/lonca/internal/engine/proposal"
@@ -156,15 +157,21 @@ func (q *Queue) passedPart(c chain) int {
 	return 0
 }
 
-// hasPassed reports whether the last link's tree has passed all that the links need.
-func (q *Queue) hasPassed(links []*candidate) (passed bool) {
-	needed := q.checksFor(changesOf(links))
-	q.ledger.Peek(func(s *policy.State) {
-		passed = !slices.ContainsFunc(needed, func(check settings.Check) bool {
-			return !s.Passed(links[len(links)-1].tree, check)
-		})
-	})
-	return passed
+// hasPassed reports whether the last link's tree has passed all that the links need, in an
+// environment that a check could still have. What an executor has is not known, so its word stands.
+func (q *Queue) hasPassed(links []*candidate) bool {
+	current := sync.OnceValue(func() []oplog.Digest { return q.runner.Environments(q.terms.settings.Verification) })
+	counts := func(environment oplog.Digest) bool {
+		return q.terms.executor != "" || slices.Contains(current(), environment)
+	}
+	for _, check := range q.checksFor(changesOf(links)) {
+		var passedIn []oplog.Digest
+		q.ledger.Peek(func(s *policy.State) { passedIn = s.PassedIn(links[len(links)-1].tree, check) })
+		if !slices.ContainsFunc(passedIn, counts) {
+			return false
+		}
+	}
+	return true
 }
 
 func (q *Queue) checksFor(changes []Change) []settings.Check {

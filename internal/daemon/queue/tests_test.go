@@ -17,6 +17,7 @@ import (
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/policy"
+	"lonca.dev/lonca/policy/settings"
 )
 
 // suite reports its tests. TestFileN fails while fileN says "bad", and TestWeather in the first whole run of all.
@@ -27,6 +28,8 @@ type suite struct {
 	mu    sync.Mutex
 	whole int
 }
+
+func (*suite) Environments(settings.Verification) []oplog.Digest { return []oplog.Digest{{}} }
 
 func (s *suite) Run(ctx context.Context, job checks.Job) (checks.Result, error) {
 	// A whole run must be seen to be the longer by far, however busy the machine is.
