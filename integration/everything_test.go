@@ -25,6 +25,7 @@ func (w *world) everything() {
 	w.everyLease()
 	w.everyTopic()
 	w.everyChange()
+	w.everyTest()
 	w.everyToolCall()
 	w.everyIncident()
 	w.everyKey()
@@ -133,6 +134,25 @@ func (w *world) everyTopic() {
 	w.run("ada", "git", "push", "origin", ":base")
 	w.catchUp("ada")
 	w.catchUp("bo")
+}
+
+// everyTest has a test fail once and then pass, goes through what people can do about the queue, and puts all back.
+func (w *world) everyTest() {
+	const flaky = `echo 1..1; if [ -e .tried ]; then echo ok weather; else : >.tried; echo not ok weather; false; fi`
+	w.run("", "lonca", "policy", "set", "verification.retries=1",
+		`verification.checks=[{name = "flaky", run = "`+flaky+`", paths = ["weather.txt"]}]`)
+	w.catchUp("ada")
+	w.commit("ada", "weather.txt", "fair\n")
+	w.run("ada", "git", "push")
+	w.run("", "lonca", "test", "quarantine", "weather")
+	w.run("", "lonca", "test", "release", "weather")
+	w.run("", "lonca", "policy", "set", "verification.retries=0", "verification.checks=[]")
+
+	w.run("", "lonca", "executor", "set", "grpc://"+hangUp(w))
+	id := w.waiting("bo", "d.mk")
+	w.run("", "lonca", "first", id)
+	w.run("", "lonca", "reject", id)
+	w.run("", "lonca", "executor", "remove")
 }
 
 func (w *world) everyToolCall() {

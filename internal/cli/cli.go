@@ -71,7 +71,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.symbolsCommand(), a.diffCommand(), a.mergeFileCommand(), a.mcpCommand(), a.hookCommand(),
 
 		a.daemonCommand(), a.doctorCommand(), a.policyCommand(), a.secretsCommand(), a.peopleCommand(), a.sshCommand(),
-		a.firstCommand(), a.testCommand(), a.upstreamCommand(), a.mirrorCommand(), a.backupCommand(),
+		a.firstCommand(), a.testCommand(), a.executorCommand(), a.upstreamCommand(),
+		a.mirrorCommand(), a.backupCommand(),
 		a.restoreCommand(), a.daemonKeyCommand(),
 		a.freezeCommand(), a.unfreezeCommand(), a.revertCommand(), a.redactCommand(),
 		a.managedSettingsCommand(), a.versionCommand())

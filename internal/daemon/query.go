@@ -19,6 +19,7 @@ func queryRoutes() []route {
 		handle(wire.GetStats, forReaders, func(c *call, p wire.StatsParams) (wire.Stats, error) {
 			return c.repo.Queries.Stats(c.caller, p)
 		}),
+		handle(wire.GetExecutor, forPeople, (*call).executor),
 		handle(wire.ListTests, forPeople, func(c *call, _ wire.None) ([]wire.Test, error) {
 			return c.repo.Queries.Tests()
 		}),

@@ -13,6 +13,7 @@ import (
 	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/checks"
 	"lonca.dev/lonca/internal/checks/environment"
+	"lonca.dev/lonca/internal/checks/remote"
 	"lonca.dev/lonca/internal/daemon/boxes"
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/history"
@@ -135,5 +136,5 @@ func (cfg Config) RunnerFor(name string) checks.Runner {
 	if cfg.Runner != nil {
 		return cfg.Runner
 	}
-	return checks.NewLocal(cfg.Home.Checks(name), environment.Store(cfg.Home.Environments(name)))
+	return remote.New(checks.NewLocal(cfg.Home.Checks(name), environment.Store(cfg.Home.Environments(name))))
 }
