@@ -182,7 +182,7 @@ func (b *Box) close() {
 	machine := toolchain.Find(b.user, b.Spec.Writable...)
 	b.tools = toolchain.FindTools(b.user, append(b.Spec.Writable, b.person.Home.Workspaces())...)
 	b.Spec.ReadOnly = slices.Concat(machine.ReadOnly, b.tools.ReadOnly)
-	b.Spec.Argv = append(b.Command[:1:1], b.harnessArgs()...)
+	b.Spec.Argv = slices.Concat(b.Command[:1], b.harnessArgs())
 	for _, name := range []string{"lonca", "git-remote-lonca", "lonca-audit"} {
 		if path, err := home.FindProgram(name); err == nil {
 			b.Spec.ReadOnly = append(b.Spec.ReadOnly, path)

@@ -159,11 +159,12 @@ func plainSummary(op oplog.Op) string {
 // describeRun says how a check ended, as in "test passed in 1.2s".
 func describeRun(run oplog.Run) string {
 	outcome := "passed"
-	if run.TimedOut {
+	switch {
+	case run.TimedOut:
 		outcome = "timed out"
-	} else if !run.Passed() {
+	case !run.Passed():
 		outcome = "failed"
-	} else if run.Quarantined {
+	case run.Quarantined:
 		outcome = "passed but for tests in quarantine"
 	}
 	if run.Partial {
