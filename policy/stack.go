@@ -144,10 +144,10 @@ func (s *State) replacedBy(e *oplog.Entry, op *oplog.Propose) []oplog.ChangeID {
 // stack puts a new change on its parent, if it has one.
 func (s *State) stack(c *Change) {
 	if parent := s.Changes[c.Parent.ID]; parent != nil {
-		open := slices.DeleteFunc(slices.Clone(parent.Children), func(id oplog.ChangeID) bool {
+		parent.Children = slices.DeleteFunc(slices.Clone(parent.Children), func(id oplog.ChangeID) bool {
 			return s.OpenChange(id) == nil
 		})
-		parent.Children = append(open, c.ID)
+		parent.Children = append(parent.Children, c.ID)
 	}
 }
 

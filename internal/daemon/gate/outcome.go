@@ -83,7 +83,8 @@ func Outcome(c wire.Change) (string, error) {
 			"a person runs: lonca approve %s",
 			c.ID, listNotes(c.Notes), c.ID), nil
 	case oplog.Draft:
-		return fmt.Sprintf("change %s has NOT landed: it is a draft, and lonca change %[1]s shows its checks", c.ID), nil
+		return fmt.Sprintf("change %s has NOT landed: it is a draft, and lonca change %[1]s shows its checks",
+			c.ID), nil
 	case oplog.Stacked:
 		return fmt.Sprintf("change %s has NOT landed: it lands by itself after change %s, which it builds on",
 			c.ID, c.Parent), nil

@@ -19,15 +19,19 @@ func (c Caller) Author() oplog.Author { return oplog.Author{Session: c.Session, 
 // deleteTopic logs a push that deletes a topic, and so withdraws its change.
 func (g *Gate) deleteTopic(p Push) (wire.Pushed, error) {
 	op := &oplog.DeleteTopic{Topic: p.topic}
-	name := func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+	name := func(s *policy.State) {
 		op.Change = ""
 		if c := s.OpenOn(s.Topic(p.Caller.Author(), p.topic)); c != nil {
 			op.Change = c.ID
 		}
+	}
+	g.Ledger.Peek(name) // a dry run is not prepared
+	request := ledger.Request{By: p.Caller.Actor(p.Proof), Op: op}
+	request.Prepare = func(_ *ledger.Request, s *policy.State, _ oplog.Time) error {
+		name(s)
 		return nil
 	}
-	g.Ledger.Peek(func(s *policy.State) { _ = name(nil, s, 0) }) // a dry run is not prepared
-	err := g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: op, Prepare: name})
+	err := g.recordOrAsk(p, request)
 	pushed := wire.Pushed{Status: oplog.Withdrawn, Topic: p.topic}
 	if op.Change != "" && p.DryRun {
 		pushed.Message = fmt.Sprintf("dry run: change %s would be withdrawn", op.Change)
