@@ -66,6 +66,9 @@ func (f *file) merge(t Texts) Result {
 		if plain, marked := t.withoutMark(); marked {
 			return f.merge(plain).withMark()
 		}
+		if where, found := f.strandedCompanion(); found {
+			return f.dispute(where, Mismatched)
+		}
 		if agreed, found := f.withHigherVersions(); found {
 			f.read(agreed)
 		}

@@ -43,6 +43,8 @@ const (
 	SplitVersion
 	// Misplaced means that a member would land outside the unit that it was written for.
 	Misplaced
+	// Mismatched means that one side's version would stand beside the other's hash, URL or date.
+	Mismatched
 )
 
 // Conflict is a unit that does not merge. The file itself has no name.

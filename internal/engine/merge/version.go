@@ -120,13 +120,16 @@ func (v versioned) above(other versioned) bool {
 	return higher
 }
 
-// withHigherVersions finds the lines in which both sides raised a version and changed nothing
-// else, and gives all three texts the line with the higher. It reports whether there were any.
-func (c *compared) withHigherVersions() (Texts, bool) {
-	var lines [3][][]byte
-	for side := range lines {
-		lines[side] = slices.Clone(c.lines[side])
-	}
+// contest is a line of the base in which both sides raised a version and changed nothing else.
+type contest struct {
+	at int
+	// raised is each side's line, and winner the side with the higher version.
+	raised [3]versioned
+	winner int
+}
+
+// contests returns them in the order of their lines.
+func (c *compared) contests() []contest {
 	var touching [3][]edit
 	for o, t := range c.touching() {
 		touching[ours] = append(touching[ours], o)
@@ -137,24 +140,33 @@ func (c *compared) withHigherVersions() (Texts, bool) {
 		raised[side] = c.raises(side,
 			slices.CompactFunc(touching[side], func(a, b edit) bool { return a.from == b.from }))
 	}
-	found := false
-	for at, o := range raised[ours] {
-		t, both := raised[theirs][at]
-		var higher []byte
-		switch {
-		case both && o.above(t):
-			higher = c.lines[ours][o.at]
-		case both && t.above(o):
-			higher = c.lines[theirs][t.at]
-		default:
-			continue
+	var found []contest
+	for _, at := range slices.Sorted(maps.Keys(raised[ours])) {
+		lines := [3]versioned{ours: raised[ours][at], theirs: raised[theirs][at]}
+		for side := ours; side <= theirs; side++ {
+			if lines[side].above(lines[opposite(side)]) {
+				found = append(found, contest{at, lines, side})
+			}
 		}
-		lines[base][at] = higher
-		lines[ours][o.at] = higher
-		lines[theirs][t.at] = higher
-		found = true
 	}
-	return Texts{bytes.Join(lines[base], nil), bytes.Join(lines[ours], nil), bytes.Join(lines[theirs], nil)}, found
+	return found
+}
+
+// withHigherVersions gives all three texts the line that wins each contest. It reports whether there were any.
+func (c *compared) withHigherVersions() (Texts, bool) {
+	var lines [3][][]byte
+	for side := range lines {
+		lines[side] = slices.Clone(c.lines[side])
+	}
+	contests := c.contests()
+	for _, one := range contests {
+		higher := c.lines[one.winner][one.raised[one.winner].at]
+		lines[base][one.at] = higher
+		lines[ours][one.raised[ours].at] = higher
+		lines[theirs][one.raised[theirs].at] = higher
+	}
+	agreed := Texts{bytes.Join(lines[base], nil), bytes.Join(lines[ours], nil), bytes.Join(lines[theirs], nil)}
+	return agreed, len(contests) > 0
 }
 
 // raises returns the lines in which some edits of a side raise a version, by their line in the base.

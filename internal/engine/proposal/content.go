@@ -99,6 +99,9 @@ func explain(cause merge.Cause, symbol oplog.Symbol) string {
 	case merge.SplitVersion:
 		return fmt.Sprintf("both sides raise the version in %s, and its parts would join to one that neither meant",
 			symbol)
+	case merge.Mismatched:
+		return fmt.Sprintf("in %s one side's version would stand beside a hash, URL or date that goes with the other's",
+			symbol)
 	case merge.Renumbered:
 		return fmt.Sprintf("both sides add to the enumeration %s, and their values would shift or clash", symbol)
 	case merge.Misplaced:
