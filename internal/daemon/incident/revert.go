@@ -119,6 +119,7 @@ func (svc *Service) reverse(objects *object.Overlay, person string, v wire.Rever
 		if err != nil {
 			return wire.RevertPlan{}, err
 		}
+		trees.Commits = proposal.Commits{} // a later step may mend a use that this one leaves
 		undone, err := proposal.Rebase(objects, svc.gate.Outlines, trees,
 			&oplog.Merge{MergeRule: oplog.MergeRule{Joined: true}})
 		if conflict, ok := errors.AsType[*proposal.ConflictError](err); ok {

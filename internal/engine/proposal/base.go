@@ -146,6 +146,7 @@ func (b baseMaker) mergeTrees(from, onto, to object.ID) (object.ID, error) {
 		return object.ID{}, err
 	}
 	trees.Files = facts.Files
+	trees.Commits = Commits{} // these have landed
 	record := oplog.Merge{MergeRule: oplog.MergeRule{Joined: true}, Unparsed: b.parser.unparsed}
 	merged, err := Rebase(b.objects, b.parser.outliner, trees, &record)
 	b.parser.unparsed = record.Unparsed

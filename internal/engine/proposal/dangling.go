@@ -120,10 +120,10 @@ func (r rebaser) checkRemovals(remover, user *side) error {
 			if file == "" {
 				continue
 			}
-			if survives, err := r.survives(remover, target); err != nil {
+			if survives, err := r.mentioned(remover.tree, target, func(string) bool { return false }); err != nil {
 				return err
 			} else if !survives {
-				symbol := oplog.PathOf(e.path).Symbol(target.Name)
+				symbol := symbolOf(target)
 				why := fmt.Sprintf("%s removes or renames %s, and %s adds a use of it in %s; "+
 					"a pull marks no conflict there, so put that use right yourself",
 					remover.name, symbol, user.name, oplog.PathOf(file))
@@ -180,20 +180,20 @@ func (s *side) firstUse(target symbols.Target) (file string) {
 	return file
 }
 
-// survives reports whether the remover's tree still mentions target's name.
-func (r rebaser) survives(remover *side, target symbols.Target) (bool, error) {
+// mentioned reports whether a tree has target's name, in a file that is not skipped.
+func (r rebaser) mentioned(tree object.ID, target symbols.Target, skipped func(file string) bool) (bool, error) {
 	found := false
 	s := search{
 		objects: r.objects,
 		family:  symbols.Family(target.File),
 		visit: func(file string, blob object.Object) error {
-			found = symbols.Mentioned(file, blob.Data, target.Ident)
+			found = !skipped(file) && symbols.Mentioned(file, blob.Data, target.Ident)
 			if found {
 				return errEnough
 			}
 			return nil
 		},
 	}
-	err := s.around(remover.tree, target.File, target.InPackage())
+	err := s.around(tree, target.File, target.InPackage())
 	return found, err
 }

@@ -33,11 +33,16 @@ type Trees struct {
 	// Files are the change's facts. It follows only the renames that they record,
 	// since its rights were judged by those paths.
 	Files []oplog.FileFact
+	// Commits are those of Base and Pushed. With them, the change is also held to what has lately led to its base.
+	Commits Commits
 }
+
+// Commits are the two ends of a change.
+type Commits struct{ Base, Pushed object.ID }
 
 // TreesOf returns the trees for merging the commits from base to pushed onto the tree trunk.
 func TreesOf(r object.Reader, base, pushed, trunk object.ID) (Trees, error) {
-	t := Trees{Trunk: trunk}
+	t := Trees{Trunk: trunk, Commits: Commits{base, pushed}}
 	var err error
 	if t.Base, err = object.TreeOf(r, base); err != nil {
 		return Trees{}, err
@@ -50,28 +55,37 @@ func TreesOf(r object.Reader, base, pushed, trunk object.ID) (Trees, error) {
 // new objects to o. It adds to record what a replay will need. A change that
 // does not merge gives a *ConflictError.
 func Rebase(o *object.Overlay, outliner Outliner, t Trees, record *oplog.Merge) (object.ID, error) {
-	deltas, err := object.Diff(o, t.Base, t.Pushed, MaxFiles)
+	r := rebaser{
+		objects:    o,
+		parser:     &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)},
+		attributes: newAttributes(o, t.Trunk),
+		rule:       record.MergeRule,
+	}
+	tree, err := r.apply(t)
+	if err == nil {
+		err = r.checkPulled(t, tree)
+	}
+	if r.parser.fault != nil {
+		return object.ID{}, r.parser.fault
+	}
+	// A conflict is replayed too.
+	record.Unparsed = r.parser.unparsed
 	if err != nil {
 		return object.ID{}, err
 	}
-	if t.Base != t.Trunk {
-		r := rebaser{
-			objects:    o,
-			parser:     &parser{outliner: outliner, unparsed: slices.Clone(record.Unparsed)},
-			attributes: newAttributes(o, t.Trunk),
-			rule:       record.MergeRule,
-		}
+	return tree, nil
+}
+
+// apply returns trunk's tree with the change.
+func (r rebaser) apply(t Trees) (object.ID, error) {
+	deltas, err := object.Diff(r.objects, t.Base, t.Pushed, MaxFiles)
+	if err == nil && t.Base != t.Trunk {
 		deltas, err = r.merge(t, deltas)
-		if r.parser.fault != nil {
-			return object.ID{}, r.parser.fault
-		}
-		// A conflict is replayed too.
-		record.Unparsed = r.parser.unparsed
-		if err != nil {
-			return object.ID{}, err
-		}
 	}
-	tree, err := object.Patch(o, t.Trunk, deltas)
+	if err != nil {
+		return object.ID{}, err
+	}
+	tree, err := object.Patch(r.objects, t.Trunk, deltas)
 	if clash, ok := errors.AsType[*object.ClashError](err); ok {
 		return object.ID{}, &ConflictError{
 			Symbols: []oplog.Symbol{oplog.PathOf(clash.Path).Symbol("")},

@@ -1,0 +1,129 @@
+package proposal
+
+import (
+	"errors"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+)
+
+// "Lately" is the last maxLateCommits by first parent, or as many as change maxLateBytes of code.
+const (
+	maxLateCommits = 64
+	maxLateBytes   = 16 << 20
+)
+
+// rewording is what an edit does to the words of a file of code.
+type rewording struct {
+	object.Delta
+	family string
+	// gained counts the copies that it adds of each word. Lost holds the words of
+	// which it removes copies, and for each whether the code has none left.
+	gained map[string]int
+	lost   map[string]bool
+}
+
+// step is what one commit does to its first parent.
+type step struct {
+	parent object.ID
+	files  []rewording
+	bytes  int
+}
+
+// steps spares each push the reading of the commits that the one before it read.
+// A commit's name fixes its step, so what this holds changes no result.
+var steps, _ = lru.New[object.ID, step](8 * maxLateCommits) // fails only for a size below one
+
+// lateSteps returns what has lately led to a commit, newest first.
+func lateSteps(r object.Reader, id object.ID) ([]step, error) {
+	var late []step
+	for bytes := 0; !id.IsZero() && len(late) < maxLateCommits && bytes < maxLateBytes; {
+		s, known := steps.Get(id)
+		if !known {
+			var err error
+			if s, err = readStep(r, id); errors.Is(err, object.ErrMissing) { // an import may be shallow
+				break
+			} else if err != nil {
+				return nil, err
+			}
+			steps.Add(id, s)
+		}
+		late = append(late, s)
+		bytes += s.bytes
+		id = s.parent
+	}
+	return late, nil
+}
+
+func readStep(r object.Reader, id object.ID) (step, error) {
+	c, err := object.ReadCommit(r, id)
+	if err != nil || len(c.Parents) == 0 {
+		return step{}, err
+	}
+	from, err := object.TreeOf(r, c.Parents[0])
+	if err != nil {
+		return step{}, err
+	}
+	s, err := stepBetween(r, from, c.Tree)
+	s.parent = c.Parents[0]
+	return s, err
+}
+
+// stepBetween compares two trees. It finds nothing if they differ in too many files.
+func stepBetween(r object.Reader, from, to object.ID) (step, error) {
+	var s step
+	deltas, err := object.Diff(r, from, to, maxCheckedFiles)
+	if errors.Is(err, object.ErrTooLarge) {
+		return s, nil
+	}
+	if err != nil {
+		return s, err
+	}
+	for _, d := range deltas {
+		if symbols.Family(d.Path) == "" || s.bytes >= maxLateBytes {
+			continue
+		}
+		blobs, err := readBlobs(r, d.Old, d.New)
+		if err != nil {
+			return s, err
+		}
+		s.bytes += len(blobs[0].Data) + len(blobs[1].Data)
+		if max(len(blobs[0].Data), len(blobs[1].Data)) <= symbols.MaxBytes {
+			s.files = append(s.files, reword(d, blobs[0].Data, blobs[1].Data))
+		}
+	}
+	return s, nil
+}
+
+func reword(d object.Delta, before, after []byte) rewording {
+	removed, added := differingLines(before, after)
+	net := make(map[string]*int)
+	count := func(text []byte, by int) {
+		for word := range symbols.Words(text) {
+			if net[string(word)] == nil {
+				net[string(word)] = new(int)
+			}
+			*net[string(word)] += by
+		}
+	}
+	count(removed, -1)
+	count(added, 1)
+	w := rewording{d, symbols.Family(d.Path), make(map[string]int), make(map[string]bool)}
+	for word, n := range net {
+		if *n > 0 {
+			w.gained[word] = *n
+		} else if *n < 0 {
+			w.lost[word] = true
+		}
+	}
+	if len(w.lost) > 0 {
+		for word := range symbols.CodeWords(d.Path, after) {
+			if w.lost[string(word)] {
+				w.lost[string(word)] = false
+			}
+		}
+	}
+	return w
+}

@@ -1,0 +1,285 @@
+package proposal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"lonca.dev/lonca/internal/engine/symbols"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+// UnrelatedTrailer lists removed definitions whose names the change uses for something else.
+const UnrelatedTrailer = "Lonca-Unrelated"
+
+// pulled finds the uses that [rebaser.checkUses] would have refused, had no pull made
+// the other side a part of the change's base. A rebase leaves no sign of where the
+// change began, so the other side is all that the base has lately done.
+type pulled struct {
+	rebaser
+	// commit is the pushed one, and merged the tree that it makes of trunk.
+	commit, merged object.ID
+	change         []rewording
+	late           []step
+	// searches counts the names that have been looked for in the tree, and removals the change's own that were checked.
+	searches, removals int
+}
+
+func (r rebaser) checkPulled(t Trees, merged object.ID) error {
+	if t.Commits.Base.IsZero() {
+		return nil
+	}
+	change, err := stepBetween(r.objects, t.Trunk, merged)
+	if err != nil || len(change.files) == 0 {
+		return err
+	}
+	p := &pulled{rebaser: r, commit: t.Commits.Pushed, merged: merged, change: change.files}
+	if p.late, err = lateSteps(r.objects, t.Commits.Base); err != nil {
+		return err
+	}
+	gained := make(map[string]bool)
+	for _, w := range p.change {
+		for word := range w.gained {
+			gained[word] = true
+		}
+	}
+	byPath := make(map[string][]rewording)
+	for _, s := range p.late {
+		for _, w := range s.files {
+			if err := p.checkNewUses(w, gained); err != nil {
+				return err
+			}
+			byPath[w.Path] = append(byPath[w.Path], w)
+		}
+	}
+	for _, w := range p.change {
+		if err := p.checkScopes(w, byPath[w.Path]); err != nil {
+			return err
+		}
+	}
+	return p.checkOwnRemovals()
+}
+
+// outlined is a file's text and its outline, which is nil if it has none.
+type outlined struct {
+	text []byte
+	root *symbols.Unit
+}
+
+func (p *pulled) read(path string, node object.Node) (outlined, error) {
+	blobs, err := readBlobs(p.objects, node)
+	if err != nil || !node.IsRegular() {
+		return outlined{}, err
+	}
+	root, _ := p.parser.outline(path, blobs[0]) // the parser keeps a fault of the machine
+	return outlined{blobs[0].Data, root}, nil
+}
+
+// removedBy returns the definitions that had one of the names before w.
+func (p *pulled) removedBy(w rewording, names map[string]bool) ([]symbols.Target, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	before, err := p.read(w.Path, w.Old)
+	if before.root == nil {
+		return nil, err
+	}
+	var targets []symbols.Target
+	for u := range before.root.All() {
+		if u.Kind == symbols.Definition && names[u.Ident] {
+			targets = append(targets, symbols.Target{File: w.Path, Unit: u})
+		}
+	}
+	return targets, nil
+}
+
+// checkNewUses refuses a use that the change adds of a definition that a late edit removed.
+func (p *pulled) checkNewUses(late rewording, gained map[string]bool) error {
+	names := make(map[string]bool)
+	for word, gone := range late.lost {
+		if gone && gained[word] {
+			names[word] = true
+		}
+	}
+	targets, err := p.removedBy(late, names)
+	if err != nil {
+		return err
+	}
+	for _, target := range targets {
+		users := slices.DeleteFunc(slices.Clone(p.change), func(w rewording) bool {
+			return w.family != late.family || w.gained[target.Ident] == 0
+		})
+		file, err := p.dangling(target, users)
+		if err != nil {
+			return err
+		}
+		if file != "" {
+			return refuseUse(target,
+				"trunk has lately removed or renamed %s, and the change adds a use of it in %s", file)
+		}
+	}
+	return nil
+}
+
+// checkOwnRemovals refuses a change that removes a definition, and leaves the uses of it that were lately added.
+func (p *pulled) checkOwnRemovals() error {
+	for _, w := range p.change {
+		targets, err := p.ownRemovals(w)
+		if err != nil {
+			return err
+		}
+		for _, target := range targets {
+			if p.removals == maxCheckedNames {
+				return nil
+			}
+			p.removals++
+			users, err := p.lateUsers(target)
+			if err != nil {
+				return err
+			}
+			file, err := p.dangling(target, users)
+			if err != nil {
+				return err
+			}
+			if file != "" {
+				return refuseUse(target,
+					"the change removes or renames %s, and trunk has lately added a use of it in %s", file)
+			}
+		}
+	}
+	return nil
+}
+
+// ownRemovals returns the definitions that the change takes out of a file.
+func (p *pulled) ownRemovals(w rewording) ([]symbols.Target, error) {
+	if len(w.lost) == 0 {
+		return nil, nil
+	}
+	after, err := p.read(w.Path, w.New)
+	if err != nil || after.root == nil && w.New.Exists() {
+		return nil, err
+	}
+	names := make(map[string]bool)
+	for word := range w.lost {
+		names[word] = true
+	}
+	if after.root != nil {
+		for u := range after.root.All() {
+			delete(names, u.Ident)
+		}
+	}
+	return p.removedBy(w, names)
+}
+
+// lateUsers returns the files that have gained target's name since it was defined, each as it will be merged.
+func (p *pulled) lateUsers(target symbols.Target) ([]rewording, error) {
+	merged := object.NewIndex(p.objects, p.merged)
+	users := make(map[string]rewording)
+	for _, s := range p.late {
+		if defines, err := p.introduces(s, target); err != nil {
+			return nil, err
+		} else if defines {
+			break
+		}
+		for _, w := range s.files {
+			if w.gained[target.Ident] == 0 || w.family != symbols.Family(target.File) {
+				continue
+			}
+			var err error
+			if w.New, err = merged.File(w.Path); err != nil {
+				return nil, err
+			}
+			w.gained = map[string]int{target.Ident: w.gained[target.Ident] + users[w.Path].gained[target.Ident]}
+			users[w.Path] = w
+		}
+	}
+	var sorted []rewording
+	for _, path := range slices.Sorted(maps.Keys(users)) {
+		sorted = append(sorted, users[path])
+	}
+	return sorted, nil
+}
+
+// introduces reports whether a step brings target's name into its file.
+func (p *pulled) introduces(s step, target symbols.Target) (bool, error) {
+	i := slices.IndexFunc(s.files, func(w rewording) bool {
+		return w.Path == target.File && w.gained[target.Ident] > 0
+	})
+	if i < 0 {
+		return false, nil
+	}
+	blobs, err := readBlobs(p.objects, s.files[i].Old)
+	return err == nil && !symbols.Mentioned(target.File, blobs[0].Data, target.Ident), err
+}
+
+// dangling returns one of the users that uses target, if the merged tree has
+// the name nowhere but where they gained it, and none of them gives it a meaning.
+func (p *pulled) dangling(target symbols.Target, users []rewording) (file string, err error) {
+	for _, w := range users {
+		now, err := p.read(w.Path, w.New)
+		if err != nil {
+			return "", err
+		}
+		mentions := slices.Collect(symbols.Mentions(w.Path, now.text, target.Ident))
+		if len(mentions) == 0 {
+			continue
+		}
+		if len(mentions) > w.gained[target.Ident] || now.root == nil || target.SuppliedBy(now.root) ||
+			slices.ContainsFunc(mentions, func(m symbols.Mention) bool { return m.Declares }) {
+			return "", nil
+		}
+		if file == "" && slices.ContainsFunc(mentions, target.Accepts(w.Path)) && target.Reaches(w.Path, now.text) {
+			file = w.Path
+		}
+	}
+	if file == "" || p.searches == maxCheckedNames || p.disowned(target) {
+		return "", nil
+	}
+	p.searches++
+	isUser := func(path string) bool {
+		return slices.ContainsFunc(users, func(w rewording) bool { return w.Path == path })
+	}
+	if elsewhere, err := p.mentioned(p.merged, target, isUser); elsewhere || err != nil {
+		return "", err
+	}
+	return file, nil
+}
+
+// disowned reports whether the pushed commit, or one shortly before it,
+// says that target's name now means something else.
+func (p *pulled) disowned(target symbols.Target) bool {
+	id := p.commit
+	for range maxLateCommits {
+		c, err := object.ReadCommit(p.objects, id)
+		if err != nil {
+			return false
+		}
+		for _, list := range c.Trailers(UnrelatedTrailer) {
+			if slices.Contains(oplog.ParseSymbols(list), symbolOf(target)) {
+				return true
+			}
+		}
+		if len(c.Parents) == 0 {
+			break
+		}
+		id = c.Parents[0]
+	}
+	return false
+}
+
+func symbolOf(t symbols.Target) oplog.Symbol { return oplog.PathOf(t.File).Symbol(t.Name) }
+
+// refuseUse words a conflict. The format takes target's symbol and then where it is used.
+func refuseUse(target symbols.Target, format, file string) error {
+	return stranded(target, fmt.Sprintf(format, symbolOf(target), oplog.PathOf(file)))
+}
+
+func stranded(target symbols.Target, what string) error {
+	return &ConflictError{
+		Symbols: []oplog.Symbol{symbolOf(target)},
+		Why: what + "; no pull mends that, so correct the use or bring the definition back " +
+			"(only if the name there means something else, list the symbol in a commit's " +
+			UnrelatedTrailer + " trailer)",
+	}
+}

@@ -1,0 +1,110 @@
+package proposal_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"lonca.dev/lonca/internal/engine/proposal"
+	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
+)
+
+type files = map[string]string
+
+// land merges the commit tip onto its parent, which is trunk.
+func (h history) land(trunk, tip object.ID) error {
+	onto, err := object.TreeOf(h, trunk)
+	h.check(err)
+	trees, err := proposal.TreesOf(h, trunk, tip, onto)
+	h.check(err)
+	_, err = proposal.Rebase(h.Overlay, inProcess{}, trees, new(oplog.Merge))
+	return err
+}
+
+func TestAPullDoesNotClearAUseOfWhatWasRemoved(t *testing.T) {
+	const (
+		money   = "def rounded(n):\n    return n\n"
+		renamed = "def cents(n):\n    return n\n"
+		cart    = "import money\n\ndef total():\n    return money.rounded(1)\n"
+		java    = "class Cart {\n  int size() { return 0; }\n%s}\n"
+		ts      = "export function rounded(n: number) { return n }\n"
+	)
+	// Each case is the first commit, what trunk did next, and the change.
+	for name, c := range map[string]struct {
+		commits [3]files
+		want    string
+	}{
+		"python":    {[3]files{{"money.py": money}, {"money.py": renamed}, {"cart.py": cart}}, "money.py#rounded"},
+		"other way": {[3]files{{"money.py": money}, {"cart.py": cart}, {"money.py": renamed}}, "use of it in cart.py"},
+		"defined": {
+			[3]files{{"money.py": money}, {"money.py": renamed}, {"cart.py": cart, "money.py": renamed + money}}, "",
+		},
+		"moved":   {[3]files{{"money.py": money}, {"money.py": renamed, "b.py": money}, {"cart.py": cart}}, ""},
+		"both go": {[3]files{{"money.py": money}, {"cart.py": cart}, {"money.py": renamed, "cart.py": ""}}, ""},
+		"a library's": {[3]files{{"money.py": money}, {"money.py": renamed},
+			{"cart.py": "from decimals import rounded\n\nx = rounded(1)\n"}}, ""},
+		"same file": {[3]files{{"a.py": money}, {"a.py": money + "\ndef f():\n    return rounded(1)\n"},
+			{"a.py": renamed + "\ndef f():\n    return rounded(1)\n"}}, "a.py#rounded"},
+		"typescript": {[3]files{{"src/money.ts": ts, "src/b.ts": "\n"}, {"src/money.ts": ""},
+			{"src/b.ts": "import { rounded } from './money'\nexport const x = rounded(1)\n"}}, "src/money.ts#rounded"},
+		"go": {[3]files{{"a.go": "package a\n\nfunc helper() {}\n"}, {"a.go": "package a\n"},
+			{"b.go": "package a\n\nfunc B() { helper() }\n"}}, "a.go#helper"},
+		"java": {
+			[3]files{
+				{"Cart.java": fmt.Sprintf(java, "  int tax() { return 1; }\n")}, {"Cart.java": fmt.Sprintf(java, "")},
+				{"B.java": "class B { int f(Cart c) { return c.tax(); } }\n"},
+			}, "Cart.java#Cart.tax",
+		},
+		"java defined": {
+			[3]files{
+				{"Cart.java": fmt.Sprintf(java, "  int tax() { return 1; }\n")}, {"Cart.java": fmt.Sprintf(java, "")},
+				{"Cart.java": fmt.Sprintf(java, "  int tax() { return 2; }\n  int f() { return this.tax(); }\n")},
+			}, "",
+		},
+		"parameter": {[3]files{{"a.py": "def f(a, rate):\n    return a\n"}, {"a.py": "def f(a):\n    return a\n"},
+			{"a.py": "def f(a):\n    print(rate)\n    return a\n"}}, "removed rate from a.py#f"},
+		"parameter back": {[3]files{{"a.py": "def f(a, rate):\n    return a\n"}, {"a.py": "def f(a):\n    return a\n"},
+			{"a.py": "def f(a, rate=1):\n    print(rate)\n    return a\n"}}, ""},
+		"go variable": {
+			[3]files{
+				{"a.go": "package a\n\nfunc F() {\n\tn := 1\n\tg(n)\n}\n"},
+				{"a.go": "package a\n\nfunc F() {\n\tg(1)\n}\n"},
+				{"a.go": "package a\n\nfunc F() {\n\tg(1)\n\th(n)\n}\n"},
+			}, "removed n from a.go#F",
+		},
+		"import": {[3]files{{"a.py": "import os\n\ndef f():\n    pass\n"}, {"a.py": "def f():\n    pass\n"},
+			{"a.py": "def f():\n    return os.sep\n"}}, "removed os from"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := history{t, object.NewOverlay(nil)}
+			trunk := h.commit(h.commit(object.ID{}, c.commits[0]), c.commits[1])
+			trunk = h.commit(trunk, files{"later.py": "later = 1\n"})
+			err := h.land(trunk, h.commit(trunk, c.commits[2]))
+			_, conflict := errors.AsType[*proposal.ConflictError](err)
+			if c.want == "" && err != nil || c.want != "" && (!conflict || !strings.Contains(err.Error(), c.want)) {
+				t.Fatalf("got %v, want %q", err, c.want)
+			}
+		})
+	}
+}
+
+// BenchmarkRebaseOnTrunk is an ordinary push, after a history in which each commit renames a function.
+func BenchmarkRebaseOnTrunk(b *testing.B) {
+	h := history{b, object.NewOverlay(nil)}
+	file := func(n int) files {
+		return files{
+			fmt.Sprintf("m%d.py",
+				n%8): strings.Repeat("x = compute(1, 2)\n", 500) + fmt.Sprintf("def f%d():\n    pass\n", n),
+		}
+	}
+	var trunk object.ID
+	for n := range 100 {
+		trunk = h.commit(trunk, file(n))
+	}
+	tip := h.commit(trunk, files{"new.py": "def g():\n    return compute(3)\n"})
+	for b.Loop() {
+		h.check(h.land(trunk, tip))
+	}
+}
