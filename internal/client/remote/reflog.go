@@ -12,11 +12,11 @@ import (
 	"lonca.dev/lonca/internal/wire"
 )
 
-// readReflog returns the latest moves of HEAD in the repository gitDir.
+// readReflog returns the latest moves of a ref in the repository gitDir.
 // The gate can do without them, so a reflog that cannot be read is an empty one.
-func readReflog(gitDir string) []byte {
+func readReflog(gitDir, ref string) []byte {
 	const tail = 32 << 10
-	file, err := os.Open(filepath.Join(gitDir, "logs", "HEAD"))
+	file, err := os.Open(filepath.Join(gitDir, "logs", ref))
 	if err != nil {
 		return nil
 	}

@@ -128,6 +128,15 @@ func (r *Reporter) Say(message string) {
 	}
 }
 
+// Warn is Say for what must not be missed, even in a quiet push.
+func (r *Reporter) Warn(message string) {
+	if r.Frames {
+		r.Say(message)
+	} else {
+		r.print(message)
+	}
+}
+
 func (r *Reporter) print(message string) {
 	if message != "" {
 		fmt.Fprintf(r.Stderr, "lonca: %s\n", strings.ReplaceAll(text.Block(message), "\n", "\n  "))
