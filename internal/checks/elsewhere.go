@@ -60,6 +60,7 @@ func (r *Local) RunElsewhere(ctx context.Context, job Job, ship Ship) (Result, e
 	if err := r.findSandbox(ctx); err != nil {
 		return Result{}, err
 	}
+	edition := editionOf(job.Settings)
 	s, shell, err := r.shipped(ctx, job, ship)
 	defer s.environment.Close()
 	if failure, ok := errors.AsType[*environment.Failure](err); ok && failure.Fault == nil {
@@ -72,9 +73,7 @@ func (r *Local) RunElsewhere(ctx context.Context, job Job, ship Ship) (Result, e
 		return Result{}, err
 	}
 	result := Result{Trust: func() error { return r.environments.Landed(s.environment) }}
-	if s.environment != nil {
-		result.Environment = s.environment.Name
-	}
+	result.Environment = nameOf(edition, s.environment.ID())
 	if result.Runs, err = perform(ctx, job, s, shell); err != nil {
 		return Result{}, err
 	}

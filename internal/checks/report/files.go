@@ -26,7 +26,7 @@ func readJUnit(data []byte, r *Report) error {
 				t.Name = ""
 			}
 			if c.Error != nil {
-				t.Output = strings.TrimSpace(c.Error.Error())
+				t.Output = strings.TrimSpace(c.Error.Error() + "\n" + c.SystemOut)
 			}
 			if c.Status != junit.StatusSkipped {
 				r.add(t, c.Error == nil)
