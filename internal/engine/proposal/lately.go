@@ -2,8 +2,7 @@ package proposal
 
 import (
 	"errors"
-
-	lru "github.com/hashicorp/golang-lru/v2"
+	"sync"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/git/object"
@@ -34,13 +33,40 @@ type step struct {
 
 // steps spares each push the reading of the commits that the one before it read.
 // A commit's name fixes its step, so what this holds changes no result.
-var steps, _ = lru.New[object.ID, step](8 * maxLateCommits) // fails only for a size below one
+var steps stepCache
+
+// stepCache holds the steps that were last used. When recent is full it takes the place of older.
+type stepCache struct {
+	mu            sync.Mutex
+	recent, older map[object.ID]step
+}
+
+func (c *stepCache) get(id object.ID) (step, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s, ok := c.recent[id]; ok {
+		return s, true
+	}
+	s, ok := c.older[id]
+	return s, ok
+}
+
+func (c *stepCache) keep(id object.ID, s step) {
+	const generation = 4 * maxLateCommits
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.recent == nil || len(c.recent) == generation {
+		c.older = c.recent
+		c.recent = make(map[object.ID]step)
+	}
+	c.recent[id] = s
+}
 
 // lateSteps returns what has lately led to a commit, newest first.
 func lateSteps(r object.Reader, id object.ID) ([]step, error) {
 	var late []step
 	for bytes := 0; !id.IsZero() && len(late) < maxLateCommits && bytes < maxLateBytes; {
-		s, known := steps.Get(id)
+		s, known := steps.get(id)
 		if !known {
 			var err error
 			if s, err = readStep(r, id); errors.Is(err, object.ErrMissing) { // an import may be shallow
@@ -48,8 +74,8 @@ func lateSteps(r object.Reader, id object.ID) ([]step, error) {
 			} else if err != nil {
 				return nil, err
 			}
-			steps.Add(id, s)
 		}
+		steps.keep(id, s)
 		late = append(late, s)
 		bytes += s.bytes
 		id = s.parent
