@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -145,11 +144,8 @@ func (g gitDir) storeID(id object.ID) error {
 }
 
 func (g gitDir) store(o object.Object) error {
-	var loose bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&loose, zlib.NoCompression) // the level is one of its own
-	fmt.Fprintf(w, "%s %d\x00%s", o.Type, len(o.Data), o.Data)
 	name := o.ID.String()
-	return errors.Join(w.Close(), g.put(filepath.Join("objects", name[:2], name[2:]), loose.Bytes()))
+	return g.put(filepath.Join("objects", name[:2], name[2:]), gitdir.EncodeLoose(o))
 }
 
 func (g gitDir) writeIndex() error {

@@ -65,7 +65,7 @@ func (a *Annex) Write(objects ...object.Object) error {
 		if a.Has(obj.ID) {
 			continue
 		}
-		if err := os.WriteFile(a.own.LoosePath(obj.ID), encodeLoose(obj), 0o600); err != nil {
+		if err := os.WriteFile(a.own.LoosePath(obj.ID), gitdir.EncodeLoose(obj), 0o600); err != nil {
 			return errors.Join(err, os.Remove(a.own.LoosePath(obj.ID)))
 		}
 	}

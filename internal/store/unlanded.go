@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -110,9 +109,7 @@ func (s *Store) makeView(dir string, u Unlanded) error {
 	}
 	for _, obj := range u.Objects {
 		name := obj.ID.String()
-		if files["objects/"+name[:2]+"/"+name[2:]], err = looseFile(obj); err != nil {
-			return err
-		}
+		files["objects/"+name[:2]+"/"+name[2:]] = gitdir.EncodeLoose(obj)
 	}
 	for name, data := range files {
 		path := filepath.Join(dir, name)
@@ -124,14 +121,6 @@ func (s *Store) makeView(dir string, u Unlanded) error {
 		}
 	}
 	return nil
-}
-
-func looseFile(obj object.Object) ([]byte, error) {
-	var file bytes.Buffer
-	w := zlib.NewWriter(&file)
-	_, err := fmt.Fprintf(w, "%s %d\x00%s", obj.Type, len(obj.Data), obj.Data)
-	err = errors.Join(err, w.Close())
-	return file.Bytes(), err
 }
 
 // serveView serves f from a directory that also holds u.
