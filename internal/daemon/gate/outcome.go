@@ -10,6 +10,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/checks/report"
 	"lonca.dev/lonca/internal/daemon/queue"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
@@ -98,7 +99,7 @@ func Outcome(c wire.Change) (string, error) {
 		return "", refuse("failed %s once merged onto trunk (exit %d):\n%s",
 			c.Tested.Name, c.Tested.Exit, whatFailed(c)).
 			Hintf("run %s and then: %s\nfix what fails, commit, and push again; "+
-				"lonca change %s has the whole output", pull, text.Line(c.Tested.Command), c.ID)
+				"lonca change %s has the whole output", pull, text.Line(report.ByHand(c.Tested.Command)), c.ID)
 	case oplog.Rejected:
 		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
 	case oplog.Replaced:
