@@ -51,9 +51,9 @@ func (x *expansion) Read(id object.ID) (object.Object, error) {
 // superproject is a tree with submodules, at prefix in the checkout. Origin is what its relative URLs start from.
 type superproject struct {
 	prefix, origin string
-	// named is the tree whose .gitmodules counts.
-	named    object.ID
-	gitlinks map[string]object.Node
+	// tree is the superproject's own, and trusted the one whose URLs may be fetched from.
+	tree, trusted object.ID
+	gitlinks      map[string]object.Node
 	// settled reports whether trunk already has a submodule at that commit.
 	settled func(name string, node object.Node) bool
 }
@@ -77,20 +77,20 @@ func (s *submodules) expand(ctx context.Context, x *expansion, gitlinks map[stri
 		return err
 	}
 	origin, _ := os.ReadFile(originFile) // without it only whole URLs work
-	top := superproject{origin: string(origin), named: x.job.Tree, gitlinks: gitlinks}
+	top := superproject{origin: string(origin), tree: x.job.Tree, trusted: x.job.Tree, gitlinks: gitlinks}
 	top.settled = func(name string, node object.Node) bool {
 		was, _ := object.NewIndex(x, trunk).File(name) // what cannot be read is not the same
 		return was == node
 	}
 	if x.job.Preview {
-		top.named = trunk
+		top.trusted = trunk
 	}
 	return s.expandAll(ctx, x, top)
 }
 
 func (s *submodules) expandAll(ctx context.Context, x *expansion, super superproject) error {
 	const retry = 10 * time.Minute
-	urls := submoduleURLs(x, super.named)
+	urls, declared := submoduleURLs(x, super.trusted), submoduleURLs(x, super.tree)
 	for name, node := range super.gitlinks {
 		place, url := path.Join(super.prefix, name), resolveURL(super.origin, urls[name])
 		_, err := x.fetched.Read(node.ID)
@@ -104,7 +104,7 @@ func (s *submodules) expandAll(ctx context.Context, x *expansion, super superpro
 			delete(s.missed, node.ID)
 			return context.Cause(ctx)
 		// One that .gitmodules does not name is empty in a clone too.
-		case err != nil && (settled || urls[name] == "" && !x.job.Preview):
+		case err != nil && (settled || declared[name] == ""):
 			x.notes = fmt.Appendf(x.notes, "[the submodule %s is empty, since it could not be fetched]\n", place)
 		case err != nil:
 			return &environment.Failure{Command: "git submodule update", Exit: 1,
@@ -121,10 +121,11 @@ func (s *submodules) expandAll(ctx context.Context, x *expansion, super superpro
 func (s *submodules) expandOne(
 	ctx context.Context, x *expansion, inner superproject, commit object.ID, settled bool,
 ) (err error) {
-	if inner.named, err = object.TreeOf(x, commit); err != nil {
+	if inner.tree, err = object.TreeOf(x, commit); err != nil {
 		return err
 	}
-	deltas, err := object.Diff(x, object.ID{}, inner.named, maxCheckoutFiles-len(x.files))
+	inner.trusted = inner.tree
+	deltas, err := object.Diff(x, object.ID{}, inner.tree, maxCheckoutFiles-len(x.files))
 	if err != nil {
 		return err
 	}
