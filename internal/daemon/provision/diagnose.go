@@ -14,6 +14,7 @@ import (
 
 const (
 	versionRemedy = "put that version on PATH, and run lonca daemon stop"
+	slowRemedy    = "a test hit its runner's own time limit, so it may pass on a machine that is less busy"
 	lastRemedy    = "make it pass in a fresh clone, or leave out what fails"
 )
 
@@ -34,6 +35,7 @@ var remedies = []struct{ pattern, remedy string }{
 	{`ENOTFOUND|EAI_AGAIN|ENETUNREACH|(?i:network is unreachable|could not resolve|name resolution|dial (tcp|udp))`,
 		"checks have no network, so leave out the tests that need one"},
 	{`EROFS|Read-only file system`, "checks can write only in the tree, $HOME and $TMPDIR"},
+	{`(Test|Hook) timed out in \d+ms|Exceeded timeout of \d+|Timeout of \d+ms exceeded|Failed: Timeout`, slowRemedy},
 	{``, lastRemedy},
 }
 
@@ -45,8 +47,12 @@ func trialOf(run checks.Run) wire.Trial {
 	}
 	printed := fmt.Sprintf("%s\n[exit %d]", secrets.MaskOutput(run.Text), run.Exit)
 	trial.Output = checks.Summary(printed)
-	// A suite that passes prints many things, so what is shown is asked first.
-	for _, text := range []string{trial.Output, printed} {
+	// A suite that passes prints many things, so what is shown is asked first, with what the failed tests said.
+	telling := trial.Output
+	for _, test := range run.Tests.Failed {
+		telling += "\n" + test.Output
+	}
+	for _, text := range []string{telling, printed} {
 		i := slices.IndexFunc(remedies, func(r struct{ pattern, remedy string }) bool {
 			return regexp.MustCompile(r.pattern).MatchString(text)
 		})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lonca.dev/lonca/internal/checks"
+	"lonca.dev/lonca/internal/checks/report"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -15,5 +16,13 @@ func TestASlowSuiteGetsTheTimeThatItNeeds(t *testing.T) {
 		if got := timeoutFor(checks.Run{Run: oplog.Run{Millis: took.Milliseconds()}}, 10*time.Minute); got != want {
 			t.Errorf("after %s: got %s, want %s", took, got, want)
 		}
+	}
+}
+
+func TestTheRemedyGoesByWhatAFailedTestSaid(t *testing.T) {
+	run := checks.Run{Run: oplog.Run{Exit: 1}, Text: []byte("1 failed\n")}
+	run.Tests.Failed = []report.Test{{Name: "packs", Output: "Error: Test timed out in 5000ms."}}
+	if got := trialOf(run).Remedy; got != slowRemedy {
+		t.Errorf("got %q", got)
 	}
 }
