@@ -56,7 +56,7 @@ func (t Tryout) fetch(ctx context.Context, c *client.Client, ref string) (string
 	if _, err := git.Run(ctx, "init", "--quiet", "--bare"); err != nil {
 		return "", err
 	}
-	git = git.With("GIT_OBJECT_DIRECTORY=" + filepath.Join(t.Workspace, ".git", "objects"))
+	git = git.With("GIT_DIR="+dir, "GIT_OBJECT_DIRECTORY="+filepath.Join(t.Workspace, ".git", "objects"))
 	if trunk, err := gitcmd.Stock(t.Workspace).Run(ctx, "rev-parse", "--verify", "HEAD"); err == nil {
 		if _, err := git.Run(ctx, "update-ref", "refs/heads/known", trunk); err != nil {
 			return "", err
