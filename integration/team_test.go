@@ -82,7 +82,7 @@ func (tm team) sync() {
 	tm.Helper()
 	tm.run("", "lonca", "upstream", "sync")
 	there := tm.run("", "git", "ls-remote", tm.server.Teammate, "refs/heads/main")
-	if here := tm.run("", "git", "-C", tm.store(), "rev-parse", "main"); !strings.HasPrefix(there, here) {
+	if here := tm.run("", "git", "-C", tm.store(), "rev-parse", "main"); !strings.Contains(there, here+"\t") {
 		tm.Fatalf("trunk is at %s, and the forge has %s", here, there)
 	}
 }

@@ -2,8 +2,8 @@ package remote
 
 import (
 	"bytes"
+	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,11 +19,11 @@ type amendment struct {
 
 // warnOfDropped tells of each amendment that a rebase has undone. Git applies an amended commit as a whole, so
 // where trunk has the original, what the amendment took out stays in, and Git says nothing of it.
-func (h *Helper) warnOfDropped(objects object.Reader, moves []move, commit object.ID) {
+func (h *Helper) warnOfDropped(ctx context.Context, objects object.Reader, moves []move, commit object.ID) {
 	if len(moves) == 0 || moves[len(moves)-1].made != commit || len(rebasedAmendments(moves, nil)) == 0 {
 		return
 	}
-	tracked := movesIn(readReflog(os.Getenv("GIT_DIR"), "refs/remotes/"+h.Remote+"/"+h.repo.Branch))
+	tracked := movesOf(ctx, "refs/remotes/"+h.Remote+"/"+h.repo.Branch)
 	for _, a := range rebasedAmendments(moves, tracked) {
 		// The reflog may name commits that are gone, and the push does not depend on this.
 		paths, err := a.undoneIn(objects, commit)

@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"lonca.dev/lonca/internal/client"
@@ -88,8 +87,8 @@ func (h *Helper) push(ctx context.Context, objects *gitcmd.CatFile, p wire.PushP
 	}
 	p.DryRun = h.dryRun
 	p.Options = h.pushOptions
-	moves := movesIn(readReflog(os.Getenv("GIT_DIR"), "HEAD"))
-	h.warnOfDropped(objects, moves, p.Commit)
+	moves := movesOf(ctx, "HEAD")
+	h.warnOfDropped(ctx, objects, moves, p.Commit)
 	p.Copies = copiesIn(moves)
 	p.Start = startOf(p.Commit, moves)
 	options, err := pushopt.Parse(p.Options)

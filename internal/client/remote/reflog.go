@@ -2,28 +2,43 @@ package remote
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/wire"
 )
 
-// readReflog returns the latest moves of a ref in the repository gitDir.
-// The gate can do without them, so a reflog that cannot be read is an empty one.
-func readReflog(gitDir, ref string) []byte {
+// movesOf returns the latest moves of a ref, oldest first. The gate can do without them, so a
+// reflog that cannot be read is an empty one. Reading its file saves every push the start of a Git.
+func movesOf(ctx context.Context, ref string) []move {
 	const tail = 32 << 10
-	file, err := os.Open(filepath.Join(gitDir, "logs", ref))
+	file, err := os.Open(filepath.Join(os.Getenv("GIT_DIR"), "logs", ref))
 	if err != nil {
-		return nil
+		return askForMoves(ctx, ref)
 	}
 	defer file.Close()
 	_, _ = file.Seek(-tail, io.SeekEnd) // a shorter file is read from its start
 	log, _ := io.ReadAll(file)
-	return log
+	return movesIn(log)
+}
+
+// askForMoves has Git list a reflog that is kept otherwise: in a reftable, or with the main work tree.
+// Git does not print where a move began, so that is taken to be where the one before it ended.
+func askForMoves(ctx context.Context, ref string) []move {
+	log, _ := gitcmd.Git{}.Run(ctx, "log", "--walk-reflogs", "--max-count=200", "--no-show-signature",
+		"--format=%H %H %x09%gs", ref, "--")
+	moves := movesIn([]byte(log))
+	slices.Reverse(moves)
+	for i := 1; i < len(moves); i++ {
+		moves[i].old = moves[i-1].made
+	}
+	return moves
 }
 
 // move is one line of a reflog. Its action is Git's word for what happened, as in "commit (amend)".

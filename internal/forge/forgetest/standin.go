@@ -82,7 +82,7 @@ func (m *standIn) try(args ...string) (string, error) {
 	cmd := exec.Command("git", args...)
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + m.dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=Forge",
-		"GIT_COMMITTER_NAME=Forge", "EMAIL=forge@example.com",
+		"GIT_COMMITTER_NAME=Forge", "EMAIL=forge@example.com", "GIT_DEFAULT_REF_FORMAT=files",
 	}
 	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return "", err
