@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"lonca.dev/lonca/internal/checks/environment"
-	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/sandbox"
 )
 
@@ -60,14 +59,12 @@ func (r *Local) RunElsewhere(ctx context.Context, job Job, ship Ship) (Result, e
 	if err := r.findSandbox(ctx); err != nil {
 		return Result{}, err
 	}
+	start := time.Now()
 	edition := editionOf(job.Settings)
 	s, shell, err := r.shipped(ctx, job, ship)
-	defer s.environment.Close()
+	defer s.environment.Close() //nolint:staticcheck // a failure may come after it was opened
 	if failure, ok := errors.AsType[*environment.Failure](err); ok && failure.Fault == nil {
-		run := Run{Text: failure.Output}
-		run.Run = oplog.Run{Name: SetupName, Command: failure.Command, Sandbox: r.backend.Name, Exit: failure.Exit}
-		run.Partial = job.Partial
-		return Result{Runs: []Run{run}}, nil
+		return r.failedSetup(job, failure, start), nil
 	}
 	if err != nil {
 		return Result{}, err

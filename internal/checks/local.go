@@ -65,17 +65,9 @@ func (r *Local) Run(ctx context.Context, job Job) (Result, error) {
 	start := time.Now()
 	edition := editionOf(job.Settings)
 	s, err := r.prepare(ctx, l, job)
-	defer s.environment.Close()
+	defer s.environment.Close() //nolint:staticcheck // a failure may come after it was opened
 	if failure, ok := errors.AsType[*environment.Failure](err); ok && failure.Fault == nil {
-		run := Run{Text: failure.Output, Run: oplog.Run{
-			Name:    SetupName,
-			Command: failure.Command,
-			Sandbox: r.backend.Name,
-			Exit:    failure.Exit,
-			Partial: job.Partial,
-			Millis:  time.Since(start).Milliseconds(),
-		}}
-		return Result{Runs: []Run{run}, Trust: func() error { return nil }}, r.checkDisk(l)
+		return r.failedSetup(job, failure, start), r.checkDisk(l)
 	} else if ok {
 		return Result{}, err
 	} else if err != nil {
@@ -217,4 +209,17 @@ func (r *Local) checkDisk(l *lane) error {
 		return err
 	}
 	return fmt.Errorf("the disk that holds %s is full", r.dir)
+}
+
+// failedSetup is the result of a job whose dependencies could not be installed, through the fault of its tree.
+func (r *Local) failedSetup(job Job, failure *environment.Failure, start time.Time) Result {
+	run := Run{Text: failure.Output, Run: oplog.Run{
+		Name:    SetupName,
+		Command: failure.Command,
+		Sandbox: r.backend.Name,
+		Exit:    failure.Exit,
+		Partial: job.Partial,
+		Millis:  time.Since(start).Milliseconds(),
+	}}
+	return Result{Runs: []Run{run}, Trust: func() error { return nil }}
 }

@@ -31,13 +31,13 @@ func (in *inputs) mendScript() []byte {
 	for _, name := range slices.Sorted(maps.Keys(in.links)) {
 		script = fmt.Appendf(script, "ln -s -- %s %s\n", in.moved(in.links[name]), text.Quote(name))
 	}
-	var edits string
+	var edits []byte
 	for _, p := range slices.Backward(in.layout.Parts) {
 		pattern := regexp.MustCompile(`[][\\.*^$|]`).ReplaceAllString(p.Seen, `\$0`)
-		edits += " -e " + text.Quote("s|"+pattern+"|") + in.moved(p.Seen) + "'|g'"
+		edits = fmt.Appendf(edits, " -e %s%s'|g'", text.Quote("s|"+pattern+"|"), in.moved(p.Seen))
 	}
 	for names := range slices.Chunk(slices.Sorted(maps.Keys(in.anchored)), 200) {
-		script = append(script, "sed -i"+edits...)
+		script = fmt.Appendf(script, "sed -i%s", edits)
 		for _, name := range names {
 			script = append(script, " "+text.Quote(name)...)
 		}

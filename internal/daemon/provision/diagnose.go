@@ -48,11 +48,11 @@ func trialOf(run checks.Run) wire.Trial {
 	printed := fmt.Sprintf("%s\n[exit %d]", secrets.MaskOutput(run.Text), run.Exit)
 	trial.Output = checks.Summary(printed)
 	// A suite that passes prints many things, so what is shown is asked first, with what the failed tests said.
-	telling := trial.Output
+	telling := []string{trial.Output}
 	for _, test := range run.Tests.Failed {
-		telling += "\n" + test.Output
+		telling = append(telling, test.Output)
 	}
-	for _, text := range []string{telling, printed} {
+	for _, text := range []string{strings.Join(telling, "\n"), printed} {
 		i := slices.IndexFunc(remedies, func(r struct{ pattern, remedy string }) bool {
 			return regexp.MustCompile(r.pattern).MatchString(text)
 		})

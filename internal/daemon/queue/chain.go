@@ -88,7 +88,7 @@ func (q *Queue) mergeAll(v view, changes []Change) (chain, error) {
 			return c, err
 		}
 		if link.flaw != nil {
-			return chain{broken: link}, nil
+			return chain{broken: link}, nil //nolint:nilerr // the flaw is the change's, and the caller ends it
 		}
 		c.objects.Add(link.objects...)
 		c.links = append(c.links, link)
