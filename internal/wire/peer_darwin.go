@@ -2,7 +2,7 @@ package wire
 
 import "golang.org/x/sys/unix"
 
-func ask(fd int) (int, error) {
+func peerUID(fd int) (int, error) {
 	cred, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
 	if err != nil {
 		return 0, err

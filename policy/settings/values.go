@@ -3,10 +3,10 @@ package settings
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"lonca.dev/lonca/internal/base/text"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -135,7 +135,7 @@ func (v Value) Revised(removed, added []any) Value {
 }
 
 // commaAhead holds the space and comments that come before the comma after an item.
-var commaAhead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^((?:\s|#.*\n)*),`) })
+var commaAhead = text.Pattern(`^((?:\s|#.*\n)*),`)
 
 // About returns the comment above the setting, as text.
 func (v Value) About() string {

@@ -2,21 +2,22 @@ package report
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 
 	"github.com/joshdk/go-junit"
 )
 
 var (
-	junitDeclaration = regexp.MustCompile(`^<\?xml[^>]*>`)
-	junitRoot        = regexp.MustCompile(`(</?)testsuites\b`)
+	junitDeclaration = text.Pattern(`^<\?xml[^>]*>`)
+	junitRoot        = text.Pattern(`(</?)testsuites\b`)
 )
 
 func readJUnit(data []byte, r *Report) error {
 	// Some runners put tests straight in the root, where the library looks only for suites.
-	suites, err := junit.Ingest(junitRoot.ReplaceAll(junitDeclaration.ReplaceAll(data, nil), []byte("${1}testsuite")))
+	suites, err := junit.Ingest(junitRoot().ReplaceAll(junitDeclaration().ReplaceAll(data, nil), []byte("${1}testsuite")))
 	for len(suites) > 0 {
 		suite := suites[0]
 		suites = append(suites[1:], suite.Suites...)

@@ -12,7 +12,7 @@ import (
 // runner is a program that runs tests.
 type runner struct {
 	// called matches a command that calls it, by its name or by the flags that Enable has added.
-	called *regexp.Regexp
+	called func() *regexp.Regexp
 	// flags make it report. Writes is where it does so unasked, as a pattern for find -path.
 	flags, writes string
 	// stops says that a failed test keeps it from running some others.
@@ -24,21 +24,21 @@ type runner struct {
 const reports = `"$LONCA_REPORTS"/`
 
 var runners = []runner{
-	{called: regexp.MustCompile(`\bgo test\b`), narrow: narrowGo},
+	{called: text.Pattern(`\bgo test\b`), narrow: narrowGo},
 	{
-		called: regexp.MustCompile(`\bpytest\b`),
+		called: text.Pattern(`\bpytest\b`),
 		flags:  "--junitxml=" + reports + "pytest.xml",
 		narrow: narrowPytest,
 	},
 	{
-		called: regexp.MustCompile(`\bvitest\b`),
+		called: text.Pattern(`\bvitest\b`),
 		flags:  "--reporter=default --reporter=junit --outputFile.junit=" + reports + "vitest.xml",
 		narrow: func(call string, tests []Test) string {
 			return extend(call, "--passWithNoTests", each(tests, func(t Test) string { return t.Suite })...)
 		},
 	},
 	{
-		called: regexp.MustCompile(`\bjest\b`),
+		called: text.Pattern(`\bjest\b`),
 		flags:  "--json --outputFile=" + reports + "jest.json",
 		narrow: func(call string, tests []Test) string {
 			files := each(tests, func(t Test) string { return regexp.QuoteMeta(t.Suite) })
@@ -46,7 +46,7 @@ var runners = []runner{
 		},
 	},
 	{
-		called: regexp.MustCompile(`\b_?mocha\b|--reporter tap\b`),
+		called: text.Pattern(`\b_?mocha\b|--reporter tap\b`),
 		flags:  "--reporter tap",
 		narrow: func(call string, tests []Test) string {
 			// Its report leaves out each # of a title.
@@ -60,9 +60,9 @@ var runners = []runner{
 			return extend(call, "--grep", anyOf(titles))
 		},
 	},
-	{called: regexp.MustCompile(`\bnode\b.* --test( |$)`), narrow: narrowNode},
+	{called: text.Pattern(`\bnode\b.* --test( |$)`), narrow: narrowNode},
 	{
-		called: regexp.MustCompile(`\bmvnw?\b`),
+		called: text.Pattern(`\bmvnw?\b`),
 		writes: "*/target/surefire-reports/TEST-*.xml",
 		stops:  true,
 		narrow: func(call string, tests []Test) string {
@@ -71,7 +71,7 @@ var runners = []runner{
 		},
 	},
 	{
-		called: regexp.MustCompile(`\bgradlew?\b`),
+		called: text.Pattern(`\bgradlew?\b`),
 		writes: "*/build/test-results/*/TEST-*.xml",
 		stops:  true,
 		narrow: func(call string, tests []Test) string {
@@ -79,7 +79,7 @@ var runners = []runner{
 		},
 	},
 	{
-		called: regexp.MustCompile(`\bctest\b`),
+		called: text.Pattern(`\bctest\b`),
 		flags:  "--output-junit " + reports + "ctest.xml",
 		narrow: func(call string, tests []Test) string {
 			names := each(tests, func(t Test) string { return regexp.QuoteMeta(t.String()) })
@@ -89,17 +89,17 @@ var runners = []runner{
 }
 
 var (
-	joint = regexp.MustCompile(`(&&|;|\n)\s*`)
+	joint = text.Pattern(`(&&|;|\n)\s*`)
 	// plumbed matches a call that more words cannot simply be added to.
-	plumbed  = regexp.MustCompile("[|<>&#`]|\\s\\(|^\\(|^(done|fi|esac|})\\b")
-	failFast = regexp.MustCompile(`\s(-x|-b|--bail|--exitfirst|--maxfail|--?failfast|--fail-fast|--stop-on-failure)\b`)
+	plumbed  = text.Pattern("[|<>&#`]|\\s\\(|^\\(|^(done|fi|esac|})\\b")
+	failFast = text.Pattern(`\s(-x|-b|--bail|--exitfirst|--maxfail|--?failfast|--fail-fast|--stop-on-failure)\b`)
 )
 
 // lastCall divides a command before the last of the calls that it makes in turn.
 func lastCall(command string) (before, call string) {
 	command = strings.TrimRight(command, " \t\r\n;")
 	at := 0
-	if joints := joint.FindAllStringIndex(command, -1); joints != nil {
+	if joints := joint().FindAllStringIndex(command, -1); joints != nil {
 		at = joints[len(joints)-1][1]
 	}
 	return command[:at], command[at:]
@@ -107,7 +107,7 @@ func lastCall(command string) (before, call string) {
 
 func runnerOf(command string) *runner {
 	for i, r := range runners {
-		if r.called.MatchString(command) {
+		if r.called().MatchString(command) {
 			return &runners[i]
 		}
 	}
@@ -129,7 +129,7 @@ func Enable(command, script string) string {
 		}
 	}
 	switch r := runnerOf(inner); {
-	case r == nil || plumbed.MatchString(inner) || strings.Contains(command, "LONCA_REPORTS"):
+	case r == nil || plumbed().MatchString(inner) || strings.Contains(command, "LONCA_REPORTS"):
 		return command
 	case r.flags != "" && strings.Contains(call, r.flags):
 		return command
@@ -157,7 +157,7 @@ func Narrow(command, rerun string, tests []Test) string {
 	r := runnerOf(call)
 	// A name comes from the code under test, and must not pass for a flag.
 	isFlag := func(t Test) bool { return strings.HasPrefix(t.Suite, "-") || strings.HasPrefix(t.Name, "-") }
-	if r == nil || plumbed.MatchString(call) || slices.ContainsFunc(tests, isFlag) {
+	if r == nil || plumbed().MatchString(call) || slices.ContainsFunc(tests, isFlag) {
 		return ""
 	}
 	if narrowed := r.narrow(call, tests); narrowed != "" {
@@ -173,7 +173,7 @@ func Afresh(command string) string { return "export GOFLAGS=\"$GOFLAGS -count=1\
 func StopsEarly(command string) bool {
 	before, call := lastCall(command)
 	r := runnerOf(call)
-	return failFast.MatchString(call) || r != nil && r.stops || runnerOf(before) != nil
+	return failFast().MatchString(call) || r != nil && r.stops || runnerOf(before) != nil
 }
 
 func narrowGo(call string, tests []Test) string {
@@ -190,14 +190,14 @@ func narrowGo(call string, tests []Test) string {
 		" ./...", " $packages", 1) + "; }"
 }
 
-var pytestWord = regexp.MustCompile(`^[\pL\pN_]+$`)
+var pytestWord = text.Pattern(`^[\pL\pN_]+$`)
 
 func narrowPytest(call string, tests []Test) string {
 	names := each(tests, func(t Test) string {
 		function, _, _ := strings.Cut(t.Name, "[")
 		return function
 	})
-	if slices.ContainsFunc(names, func(name string) bool { return !pytestWord.MatchString(name) }) {
+	if slices.ContainsFunc(names, func(name string) bool { return !pytestWord().MatchString(name) }) {
 		return "" // a file could not be imported
 	}
 	// It exits with 5 on a tree that has none of the tests.

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,14 +11,14 @@ import (
 const fileMark = "\x1elonca-report"
 
 // xmlFile finds the files that a command names, such as the one in --junitxml=out/report.xml.
-var xmlFile = regexp.MustCompile(`(?:^|[\s='">])([\w./-]+\.xml)\b`)
+var xmlFile = text.Pattern(`(?:^|[\s='">])([\w./-]+\.xml)\b`)
 
 // Script returns a shell script that runs command, and then prints the report files that it wrote, for a Reader.
 // So they come by the same way from a sandbox and from another machine, and
 // nothing outside opens a path of the check's.
 func Script(command string) string {
 	files := []string{`"$LONCA_REPORTS"/*`}
-	for _, match := range xmlFile.FindAllStringSubmatch(command, -1) {
+	for _, match := range xmlFile().FindAllStringSubmatch(command, -1) {
 		if !slices.Contains(files, match[1]) {
 			files = append(files, match[1])
 		}

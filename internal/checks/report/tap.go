@@ -2,10 +2,11 @@ package report
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // tap reads the Test Anything Protocol, up to version 14. Other output can look
@@ -29,9 +30,9 @@ const (
 )
 
 var (
-	tapPoint     = regexp.MustCompile(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d{1,9})\s*(#.*)?$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(skip|todo|time=)`)
+	tapPoint     = text.Pattern(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
+	tapPlan      = text.Pattern(`^1\.\.(\d{1,9})\s*(#.*)?$`)
+	tapDirective = text.Pattern(`(?i)(?:^|\s)#\s*(skip|todo|time=)`)
 	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
@@ -53,15 +54,15 @@ func (t *tap) read(line string) {
 	case strings.HasPrefix(text, "# Subtest: "):
 		t.failing = false
 		t.parents = append(t.parents[:min(depth, len(t.parents))], tapEscapes.Replace(text[len("# Subtest: "):]))
-	case strings.HasPrefix(text, "1..") && tapPlan.MatchString(text):
-		n, _ := strconv.Atoi(tapPlan.FindStringSubmatch(text)[1]) // it has at most nine digits
+	case strings.HasPrefix(text, "1..") && tapPlan().MatchString(text):
+		n, _ := strconv.Atoi(tapPlan().FindStringSubmatch(text)[1]) // it has at most nine digits
 		t.failing = false
 		if depth == 0 {
 			t.certain = true
 			t.planned += n
 		}
-	case (strings.HasPrefix(text, "ok") || strings.HasPrefix(text, "not ok")) && tapPoint.MatchString(text):
-		t.point(tapPoint.FindStringSubmatch(text), depth)
+	case (strings.HasPrefix(text, "ok") || strings.HasPrefix(text, "not ok")) && tapPoint().MatchString(text):
+		t.point(tapPoint().FindStringSubmatch(text), depth)
 	default:
 		t.explain(text)
 	}
@@ -75,7 +76,7 @@ func (t *tap) point(parts []string, depth int) {
 		t.seen++
 	}
 	name, directive := parts[3], ""
-	if at := tapDirective.FindStringSubmatchIndex(name); at != nil {
+	if at := tapDirective().FindStringSubmatchIndex(name); at != nil {
 		directive = strings.ToLower(name[at[2]:at[3]])
 		name = name[:at[0]]
 	}

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"lonca.dev/lonca/internal/base/text"
+
 	"golang.org/x/sys/unix"
 
 	"lonca.dev/lonca/sandbox"
@@ -124,12 +126,12 @@ func (g gitGuard) open(root, repo string) error {
 // parkedSuffix is followed by eight random letters and digits.
 const parkedSuffix = ".parked-"
 
-var parkedName = regexp.MustCompile(`(?i)^(HEAD|\.git)` + regexp.QuoteMeta(parkedSuffix) + `[A-Z2-7]{8}$`)
+var parkedName = text.Pattern(`(?i)^(HEAD|\.git)` + regexp.QuoteMeta(parkedSuffix) + `[A-Z2-7]{8}$`)
 
 // unparkBelow undoes a parking of which there is no record.
 func unparkBelow(dir string) {
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // what cannot be read stays parked
-		if match := parkedName.FindStringSubmatch(filepath.Base(path)); match != nil {
+		if match := parkedName().FindStringSubmatch(filepath.Base(path)); match != nil {
 			original := filepath.Join(filepath.Dir(path), match[1])
 			if _, err := os.Lstat(original); errors.Is(err, fs.ErrNotExist) {
 				_ = os.Rename(path, original)

@@ -9,9 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
@@ -124,8 +125,8 @@ func makeView(root, repo string) error {
 }
 
 var (
-	headPattern = regexp.MustCompile(`^(ref: refs/[^\x00- ]+|[0-9a-f]{40})\n$`)
-	refPattern  = regexp.MustCompile(`^([0-9a-f]{40}) (refs/[^\x00- ]+)\n$`)
+	headPattern = text.Pattern(`^(ref: refs/[^\x00- ]+|[0-9a-f]{40})\n$`)
+	refPattern  = text.Pattern(`^([0-9a-f]{40}) (refs/[^\x00- ]+)\n$`)
 )
 
 // refresh brings the view up to date. What the agent has broken, or is just writing, stays as it was.
@@ -137,7 +138,7 @@ func (v *gitView) refresh() error {
 	defer agents.Close()
 	errs := []error{v.put("packed-refs", packRefs(agents)), v.copyIndex(agents)}
 	// With a HEAD that it cannot read, Git would look further, and take the agent's files for a repository.
-	if head, _ := readRegular(agents, "HEAD"); headPattern.Match(head) {
+	if head, _ := readRegular(agents, "HEAD"); headPattern().Match(head) {
 		errs = append(errs, v.put("HEAD", head))
 	}
 	for _, name := range []string{"info/exclude", "info/attributes"} {
@@ -170,7 +171,7 @@ func replaceFile(path string, content []byte) error {
 func packRefs(gitDir *os.Root) []byte {
 	refs := make(map[string]string)
 	add := func(line string) {
-		if match := refPattern.FindStringSubmatch(line); match != nil {
+		if match := refPattern().FindStringSubmatch(line); match != nil {
 			refs[match[2]] = line
 		}
 	}

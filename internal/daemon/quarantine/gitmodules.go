@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"lonca.dev/lonca/internal/base/text"
+
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
@@ -42,10 +44,8 @@ func checkGitmodules(data []byte) error {
 
 var (
 	// climbsIntoHost matches a relative URL that would replace the host of the one that it is resolved against.
-	climbsIntoHost = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\.[/\\])*\.\.[/\\](?:\.\.?[/\\])*[:/]`)
-	})
-	forCurl = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:ht|f)tps?:(?::|//)`) })
+	climbsIntoHost = text.Pattern(`^(?:\.[/\\])*\.\.[/\\](?:\.\.?[/\\])*[:/]`)
+	forCurl        = text.Pattern(`^(?:ht|f)tps?:(?::|//)`)
 	// curlURL matches a well-formed URL, and gives its port and its path.
 	curlURL = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(?:ht|f)tps?::)?[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^@/?#]*@)?` +
