@@ -17,7 +17,8 @@ var (
 
 func readJUnit(data []byte, r *Report) error {
 	// Some runners put tests straight in the root, where the library looks only for suites.
-	suites, err := junit.Ingest(junitRoot().ReplaceAll(junitDeclaration().ReplaceAll(data, nil), []byte("${1}testsuite")))
+	body := junitDeclaration().ReplaceAll(data, nil)
+	suites, err := junit.Ingest(junitRoot().ReplaceAll(body, []byte("${1}testsuite")))
 	for len(suites) > 0 {
 		suite := suites[0]
 		suites = append(suites[1:], suite.Suites...)
