@@ -174,8 +174,7 @@ func (g *Gate) File(path string) string {
 func (g *Gate) Audit() audit.Report {
 	g.Helper()
 	g.Check(g.Ledger.Publish())
-	_, err := g.Store.Git().Run(g.Context(), "fsck", "--strict", "--no-dangling")
-	g.Check(err)
+	g.Check(g.fsck())
 	repo, err := audit.Open(g.Context(), g.Config.Home.Store(Name))
 	g.Check(err)
 	defer repo.Close()
@@ -194,4 +193,21 @@ func (g *Gate) Entries() (entries []*oplog.Entry) {
 	_, err := g.Ledger.Replay(g.Context(), func(s ledger.Step) { entries = append(entries, s.Entry) })
 	g.Check(err)
 	return entries
+}
+
+// fsck tries again if a ref moved meanwhile: Git lists the objects first, and would miss those that came with it.
+func (g *Gate) fsck() error {
+	git := g.Store.Git()
+	for {
+		before, err := git.Run(g.Context(), "for-each-ref")
+		if err != nil {
+			return err
+		}
+		if _, err = git.Run(g.Context(), "fsck", "--strict", "--no-dangling"); err == nil {
+			return nil
+		}
+		if after, _ := git.Run(g.Context(), "for-each-ref"); after == before {
+			return err
+		}
+	}
 }
