@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"lonca.dev/lonca/internal/base/text"
 
@@ -47,10 +45,8 @@ var (
 	climbsIntoHost = text.Pattern(`^(?:\.[/\\])*\.\.[/\\](?:\.\.?[/\\])*[:/]`)
 	forCurl        = text.Pattern(`^(?:ht|f)tps?:(?::|//)`)
 	// curlURL matches a well-formed URL, and gives its port and its path.
-	curlURL = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:ht|f)tps?::)?[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^@/?#]*@)?` +
-			`(?:[\w.-]+|\[[\w.:-]+\])(?::(\d*))?(/[^?#]*)?(?:[?#].*)?$`)
-	})
+	curlURL = text.Pattern(`^(?:(?:ht|f)tps?::)?[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^@/?#]*@)?` +
+		`(?:[\w.-]+|\[[\w.:-]+\])(?::(\d*))?(/[^?#]*)?(?:[?#].*)?$`)
 )
 
 func isSafeURL(address string) bool {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // firstTask is what make runs when it is given no target.
@@ -25,9 +27,9 @@ var (
 	directoryFlags = strings.Fields(`cd pushd -C --prefix --cwd --dir --directory working-directory:`)
 
 	// variableDirectory is a directory that only running the command would give. It is taken for any that is known.
-	variableDirectory = lazily(`(\$\((\w+|dirname [^()]*|git rev-parse [^()]*)\)|\$\{\{?[^{}]*\}\}?|\$\w+|` +
+	variableDirectory = text.Pattern(`(\$\((\w+|dirname [^()]*|git rev-parse [^()]*)\)|\$\{\{?[^{}]*\}\}?|\$\w+|` +
 		`\{\w+\})\\?["']?/`)
-	separators = lazily(`[;&|\n]`)
+	separators = text.Pattern(`[;&|\n]`)
 )
 
 // readCommands finds what a shell's commands run, wherever in text they stand.

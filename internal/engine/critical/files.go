@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -109,10 +109,6 @@ func syntaxAs(use use, file string) syntax {
 	}
 }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 // found returns a reference for each match of pattern, to what its last group that matched holds.
 func found(pattern func() *regexp.Regexp, text string, use use) []reference {
 	var refs []reference
@@ -124,12 +120,12 @@ func found(pattern func() *regexp.Regexp, text string, use use) []reference {
 }
 
 var (
-	jsImport     = lazily(`\b(?:from|import|require|require\.resolve)\s*\(?\s*['"](\.\.?/[^'"\n]+)`)
-	pythonImport = lazily(`(?m)^(?:from|import) +\.?(\w+)`)
-	yamlFile     = lazily(`(?m)\b(?:local|template|include|extends)"?:[ \t"'\[]*([\w./-]+\.ya?ml)\b`)
-	yamlItem     = lazily(`(?m)^[ \t]*-[ \t"']*([\w./-]+\.ya?ml)["']?[ \t]*$`)
-	yamlPattern  = lazily(`(?m)(?:local:|include:|^[ \t]*-)[ \t"'/]*([\w.-][\w./-]*\*[\w./*-]*\.ya?ml)\b`)
-	localAction  = lazily(`\buses:[ \t"']*(\./[\w./-]+)`)
+	jsImport     = text.Pattern(`\b(?:from|import|require|require\.resolve)\s*\(?\s*['"](\.\.?/[^'"\n]+)`)
+	pythonImport = text.Pattern(`(?m)^(?:from|import) +\.?(\w+)`)
+	yamlFile     = text.Pattern(`(?m)\b(?:local|template|include|extends)"?:[ \t"'\[]*([\w./-]+\.ya?ml)\b`)
+	yamlItem     = text.Pattern(`(?m)^[ \t]*-[ \t"']*([\w./-]+\.ya?ml)["']?[ \t]*$`)
+	yamlPattern  = text.Pattern(`(?m)(?:local:|include:|^[ \t]*-)[ \t"'/]*([\w.-][\w./-]*\*[\w./*-]*\.ya?ml)\b`)
+	localAction  = text.Pattern(`\buses:[ \t"']*(\./[\w./-]+)`)
 )
 
 func readFile(name string, syntax syntax, text string) file {
@@ -157,11 +153,11 @@ func readFile(name string, syntax syntax, text string) file {
 }
 
 var (
-	code = lazily("(?s)```.*?```|`[^`\n]*`")
+	code = text.Pattern("(?s)```.*?```|`[^`\n]*`")
 	// mention is an import of Claude Code, Gemini CLI or Cursor, or of Kiro.
-	mention = lazily(`(?:^|[\s(*])@([\pL\pN_./-]*[\pL\pN_])|#\[\[file:([^\]\n]+)\]\]`)
+	mention = text.Pattern(`(?:^|[\s(*])@([\pL\pN_./-]*[\pL\pN_])|#\[\[file:([^\]\n]+)\]\]`)
 	// Copilot also reads what its instructions link to.
-	markdownLink = lazily(`\]\(([^:#)\s]+\.md)[#)]`)
+	markdownLink = text.Pattern(`\]\(([^:#)\s]+\.md)[#)]`)
 )
 
 func readInstructions(name, text string) []reference {
@@ -175,11 +171,11 @@ func readInstructions(name, text string) []reference {
 
 var (
 	// loadingKey finds the settings in which test runners and harnesses name files to load, with their values.
-	loadingKey = lazily(
+	loadingKey = text.Pattern(
 		`(?m)(?:^|[\s{,"'])(setupFiles\w*|global(?:Setup|Teardown)|test(?:Runner|Sequencer|Environment)|` +
 			`runner|filter|preset|extends|require|instructions|contextFileName|fileName|read)["']?[ \t]*:` +
 			`\s*(\[[^\]]*\]|(?:-[ \t].*\s*)+|[^,\n]*)`)
-	pathWord = lazily(`[\pL\pN_./*-]*[./][\pL\pN_./*-]+`)
+	pathWord = text.Pattern(`[\pL\pN_./*-]*[./][\pL\pN_./*-]+`)
 )
 
 func readSettings(text string) []reference {
@@ -217,7 +213,7 @@ func readManifest(text string) file {
 	return f
 }
 
-var makeRule = lazily(`^([^\s:=#][^:=#]*)::?($|[^=].*)`)
+var makeRule = text.Pattern(`^([^\s:=#][^:=#]*)::?($|[^=].*)`)
 
 func readMakefile(text string) file {
 	f := file{tasks: make(map[string][]reference)}

@@ -7,17 +7,18 @@ import (
 	"strings"
 	"unicode"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
 // A callStart holds a tag, a keyword, what is assigned into, or a function. An orderedCall is no entry of a list.
 var (
-	callStart = pattern(`^\s*(?:await )?(?:(<[\w.:-]+)|(assert|import|from|export|#include)\s|` +
+	callStart = text.Pattern(`^\s*(?:await )?(?:(<[\w.:-]+)|(assert|import|from|export|#include)\s|` +
 		`([\w$@]+)(?:\[.*\]|(?:\.|->)\w+)\s*=[^=]|([\w$.:>!-]*[\w!])(?:(?:<.*>)?\(| ["':]))`)
-	orderedCall = pattern(
+	orderedCall = text.Pattern(
 		`(?i)(^|[.:>])(use$|(f|s|sn)?(write|print|read|scan|put[sc]|echo|encode|decode|sleep))|` +
 			`^(if|for|foreach|while|switch|return|throw|raise|yield|else|elif|catch|defer|go|func|function|when|case)$`)
-	declarativeFile = pattern(`^((Gem|Pod|Brew)file|BUILD|CMakeLists\.txt)$|` +
+	declarativeFile = text.Pattern(`^((Gem|Pod|Brew)file|BUILD|CMakeLists\.txt)$|` +
 		`\.(gradle|groovy|cmake|bazel|bzl|xml|\w+proj|html|vue|svelte|scala|dart|lua|exs?)$`)
 )
 

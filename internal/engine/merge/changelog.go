@@ -5,14 +5,15 @@ import (
 	"path"
 	"slices"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
 // The name of a change log, and the headings of its next release and of one that has a number.
 var (
-	changeLogFile   = pattern(`(?i)^(change|history|news|release)`)
-	nextRelease     = pattern(`(?i)^[\x{feff}#=\s\[]*((version )?v?[\d.]+\w*[\s\](-]+)?unreleased[\])\s]*$`)
-	numberedRelease = pattern(`(?i)^[#=\s\[]*(version )?v?\d+\.\d`)
+	changeLogFile   = text.Pattern(`(?i)^(change|history|news|release)`)
+	nextRelease     = text.Pattern(`(?i)^[\x{feff}#=\s\[]*((version )?v?[\d.]+\w*[\s\](-]+)?unreleased[\])\s]*$`)
+	numberedRelease = text.Pattern(`(?i)^[#=\s\[]*(version )?v?\d+\.\d`)
 )
 
 // releasedByLine returns the lines of a change log's next release, if one side makes it while the other adds to it.

@@ -6,21 +6,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // The looks of a companion: a line that is true of only one version of something.
 var (
-	checksum = pattern(`(?i)\b[0-9a-f]{32,}\b|\b(sha\d+|md5|h1)[-:=][\w+/]{16}|` +
+	checksum = text.Pattern(`(?i)\b[0-9a-f]{32,}\b|\b(sha\d+|md5|h1)[-:=][\w+/]{16}|` +
 		`(\b|_)((sha|md|blake|b)\d+\w*|(check)?sums?|hash(es)?|integrity|digest|rev|ref|commit|sha|tag)` +
 		`["']?\s*[:=( ][\s"'(\[]*[a-z]*\d[\w+/=]*["')\],;\s]*$|[a-z](Hash|Sha\d+)\s*[:=]|@[0-9a-f]{7,}\b`)
-	download = pattern(`(?i)\.(tar|tgz|tbz2?|txz|zip|whl|jar|gem|crate|nupkg|dmg|deb|rpm)\b|/(downloads?|archive)/`)
-	date     = pattern(`(?i)(^|\D)((19|20)\d\d[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](19|20)\d\d)(\D|$)|` +
+	download = text.Pattern(
+		`(?i)\.(tar|tgz|tbz2?|txz|zip|whl|jar|gem|crate|nupkg|dmg|deb|rpm)\b|/(downloads?|archive)/`)
+	date = text.Pattern(`(?i)(^|\D)((19|20)\d\d[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](19|20)\d\d)(\D|$)|` +
 		`\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (\d\d?\w{0,2},? )?(19|20)\d\d\b|` +
 		`(\b|_|release|build)(date|timestamp)["']?[\s:=>"']+\d`)
 	// A detail is a companion only near the version.
-	detail = pattern(`(?i)://|(\b|_)(size|revision|release|pkgrel|build(_?number)?|version_?code)["']?[\s:=>"']+\d|` +
-		`(\b|_)(sha\d+|md5|checksum|hash|integrity|digest|code_?name)\b`)
-	lockfile = pattern(`(?i)[.-]lock(file|\.json|\.ya?ml|\.hcl|\.toml)?$|^(npm-shrinkwrap\.json|package\.resolved)$`)
+	detail = text.Pattern(
+		`(?i)://|(\b|_)(size|revision|release|pkgrel|build(_?number)?|version_?code)["']?[\s:=>"']+\d|` +
+			`(\b|_)(sha\d+|md5|checksum|hash|integrity|digest|code_?name)\b`)
+	lockfile = text.Pattern(
+		`(?i)[.-]lock(file|\.json|\.ya?ml|\.hcl|\.toml)?$|^(npm-shrinkwrap\.json|package\.resolved)$`)
 )
 
 // maxRecord is the most lines that a version and its details are taken to fill.
@@ -110,7 +115,7 @@ func (v version) dotted() string {
 	return strings.Join(parts, ".")
 }
 
-var spelledVersion = pattern(`\d+(\.\d+)+|\d+(_\d+)+|\d+(-\d+)+`)
+var spelledVersion = text.Pattern(`\d+(\.\d+)+|\d+(_\d+)+|\d+(-\d+)+`)
 
 // namedIn finds one of the versions in a line, also where it is spelled 1_3_2 or 1-3-2.
 func namedIn(line []byte, versions map[string]int) (at int, found bool) {

@@ -5,16 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
 // The parts of an element, and what comes before the bracket that opens a list of them.
 var (
-	namedElement = pattern(`^((?:"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|[\w.$:-]*\w)\??)\s*(:[^:]|=[^=]|to\s)`)
-	quotedString = pattern("\"(?:[^\"\\\\\n]|\\\\.)*\"|'[^'\n]*'|`[^`]*`")
-	enumOpener   = pattern(`\benum\b`)
-	listBuilder  = pattern(`([=:]\s*|Of|\.of|\.ofEntries|asList|\barray|\bin |[lL]ist|[sS]et)(<.*>)?$`)
-	addingCall   = pattern(`([aA]dd|[rR]egister)\w*$`)
+	namedElement = text.Pattern(`^((?:"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\]|[\w.$:-]*\w)\??)\s*(:[^:]|=[^=]|to\s)`)
+	quotedString = text.Pattern("\"(?:[^\"\\\\\n]|\\\\.)*\"|'[^'\n]*'|`[^`]*`")
+	enumOpener   = text.Pattern(`\benum\b`)
+	listBuilder  = text.Pattern(`([=:]\s*|Of|\.of|\.ofEntries|asList|\barray|\bin |[lL]ist|[sS]et)(<.*>)?$`)
+	addingCall   = text.Pattern(`([aA]dd|[rR]egister)\w*$`)
 )
 
 // elements are those of a literal, the members of an enumeration, and arguments that go by name.
@@ -77,9 +78,9 @@ func elementKey(l *list, e *entry) string {
 
 // The files whose lists hold requirements of Python or Conda packages, and the name in one.
 var (
-	requiringFile = pattern(`(^|/)(pyproject\.toml|hatch\.toml|setup\.py|environment[^/]*\.ya?ml)$|` +
+	requiringFile = text.Pattern(`(^|/)(pyproject\.toml|hatch\.toml|setup\.py|environment[^/]*\.ya?ml)$|` +
 		`(requirements|constraints).*\.(txt|in)$`)
-	requirement = pattern(`^(?:- +)?["']?([A-Za-z][\w.-]*)(?:\[[\w, -]*\])? *(?:[<>=!~]=?=? *\d.*|[;@].*|["']?)$`)
+	requirement = text.Pattern(`^(?:- +)?["']?([A-Za-z][\w.-]*)(?:\[[\w, -]*\])? *(?:[<>=!~]=?=? *\d.*|[;@].*|["']?)$`)
 )
 
 // required returns the package that an entry asks for, in whichever version.

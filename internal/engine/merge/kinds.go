@@ -3,11 +3,10 @@ package merge
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
@@ -28,28 +27,23 @@ type listKind struct {
 
 var listKinds = []*listKind{&checksums, &records, &bullets, &clauses, &links, &elements, &names, &styles, &calls}
 
-// pattern compiles on first use, since most commands merge nothing.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 // The names of files that are lists, and the shapes of their entries.
 var (
-	recordFile = pattern(
+	recordFile = text.Pattern(
 		`(?i)^(go\.(mod|work|sum|work\.sum)|.*(requirements|constraints).*\.(txt|in)|\.\w+ignore|` +
 			`(authors|contributors|thanks)(\.txt)?|\.mailmap|.*\.(properties|csv|tsv)|\.env(\..+)?|\.tool-versions)$`)
-	listingFile = pattern(`\.(txt|cmake|cfg|ini|list)$`)
-	bareName    = pattern(`^\s*[\w$][\w./${}<>=~!*-]*\s*$`)
-	bulletStart = pattern(`^\s*([-*+]\s|\|.*\|\s*$)`)
+	listingFile = text.Pattern(`\.(txt|cmake|cfg|ini|list)$`)
+	bareName    = text.Pattern(`^\s*[\w$][\w./${}<>=~!*-]*\s*$`)
+	bulletStart = text.Pattern(`^\s*([-*+]\s|\|.*\|\s*$)`)
 )
 
 // The parts of a switch.
 var (
-	choiceOpener     = pattern(`\b(match|when|switch)\b`)
-	clauseStart      = pattern(`^\s*(case|when)\s`)
-	armStart         = pattern(`^\s*[^_\s].*?\s(=>|->)`)
-	conditionalLabel = pattern(`\s(if|when|where|[<>=!]=|[<>]|&&|\|\|)\s|\.\.|^\s*(default|else)\b|^case _`)
-	clauseEnd        = pattern(`(\b(break|continue|return|throw|goto)\b[^:]*|[{}]|->.*)$`)
+	choiceOpener     = text.Pattern(`\b(match|when|switch)\b`)
+	clauseStart      = text.Pattern(`^\s*(case|when)\s`)
+	armStart         = text.Pattern(`^\s*[^_\s].*?\s(=>|->)`)
+	conditionalLabel = text.Pattern(`\s(if|when|where|[<>=!]=|[<>]|&&|\|\|)\s|\.\.|^\s*(default|else)\b|^case _`)
+	clauseEnd        = text.Pattern(`(\b(break|continue|return|throw|goto)\b[^:]*|[{}]|->.*)$`)
 )
 
 func isProse(file string) bool {

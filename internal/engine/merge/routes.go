@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // A routeStart holds the call or decorator that registers a route, its path, and the methods that it names.
-var routeStart = pattern(`^\s*([@\w$.:>-]*\b(?i:get|post|put|patch|delete|all|route|handle|handlefunc|` +
+var routeStart = text.Pattern(`^\s*([@\w$.:>-]*\b(?i:get|post|put|patch|delete|all|route|handle|handlefunc|` +
 	`(?:get|post|put|patch|delete)mapping)|path)[( ]\s*["'` + "`" + `]([^"'` + "`" + `\s]*)["'` + "`" + `]` +
 	`(?:.*\bmethods?\s*[=:]\s*(.*))?`)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
@@ -40,7 +41,7 @@ func isAutomatic(s *slot) bool {
 		bytes.HasSuffix(constant(s.v.any()), []byte("auto()"))
 }
 
-var enumerationClass = pattern(`(?m)^\s*class \w+\(.*(Enum|Flag|Choices)\):`)
+var enumerationClass = text.Pattern(`(?m)^\s*class \w+\(.*(Enum|Flag|Choices)\):`)
 
 // aliases reports whether the sides give one value to two new members of a Python enumeration.
 func aliases(v Outlines) bool {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
@@ -16,16 +17,17 @@ const versionLabel = `(?:[-.]?(?:dev|alpha|beta|rc|pre|preview|next|canary|snaps
 
 // A versionNumber holds what marks it, its numbers and its label. A versionPart gives one of those numbers a name.
 var (
-	versionNumber = pattern(`(?i)(\bv|[~^]|[<>=~]=|@|\b)(\d+(?:\.\d+)+|0x[0-9a-f]{6,8})(` + versionLabel + `)\b`)
-	commitDigest  = pattern(`\b[0-9a-f]{40,64}\b`)
-	versionPart   = pattern(`(?:\b|_|[a-z][MPT])(?i:(m?ajor|m?inor|m?icro|p?atch|t?iny|sublevel|` +
+	versionNumber = text.Pattern(`(?i)(\bv|[~^]|[<>=~]=|@|\b)(\d+(?:\.\d+)+|0x[0-9a-f]{6,8})(` + versionLabel + `)\b`)
+	commitDigest  = text.Pattern(`\b[0-9a-f]{40,64}\b`)
+	versionPart   = text.Pattern(`(?:\b|_|[a-z][MPT])(?i:(m?ajor|m?inor|m?icro|p?atch|t?iny|sublevel|` +
 		`version_(?:revision|release|build|teeny)))` +
 		`(?i:_?(?:version|level|number))?\b(?:[^=\n,]{0,20}=)?\W{0,16}\d+\b`)
 )
 
 // lookalike finds three numbers that are a place in a text, a date, a telephone's number or millions.
-var lookalike = pattern(`(?i)(\b(section|chapter|clause|paragraph|article|figure|table|step|rule)s?|§)[ -]*\d+\.\d|` +
-	`(^|[^\w.^~])(\d\d?\.\d\d?\.(19|20)\d\d|\d{1,3}\.\d{3}\.\d{3,4})\b`)
+var lookalike = text.Pattern(
+	`(?i)(\b(section|chapter|clause|paragraph|article|figure|table|step|rule)s?|§)[ -]*\d+\.\d|` +
+		`(^|[^\w.^~])(\d\d?\.\d\d?\.(19|20)\d\d|\d{1,3}\.\d{3}\.\d{3,4})\b`)
 
 // version is one that a line holds.
 type version struct {

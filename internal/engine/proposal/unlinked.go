@@ -3,25 +3,20 @@ package proposal
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
 var (
-	rustModule = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*((?:#\[.*\]\s*)*)(?:pub(?:\(.*\))? +)?mod +(\w+) *;`)
-	})
+	rustModule = text.Pattern(`(?m)^[ \t]*((?:#\[.*\]\s*)*)(?:pub(?:\(.*\))? +)?mod +(\w+) *;`)
 	// wholeImport loads a neighbour for all that it declares, as an index of tests does in JavaScript or Python.
-	wholeImport = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ \t]*(?:(?:require\(|import )['"](\.[^'"\n]+)['"]|from \.(\w+) import \*)`)
-	})
-	rustTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#\[(\w+::)*(test|rstest)\b`) })
+	wholeImport = text.Pattern(`(?m)^[ \t]*(?:(?:require\(|import )['"](\.[^'"\n]+)['"]|from \.(\w+) import \*)`)
+	rustTest    = text.Pattern(`#\[(\w+::)*(test|rstest)\b`)
 )
 
 // findUnlinked notes the tests that stay in tree, where the change to f has cut the runner's way to them.

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"lonca.dev/lonca/internal/base/text"
 )
 
 // testStyle is how the usual frameworks of a language find tests, and how they are told to leave one out.
@@ -40,9 +41,7 @@ type testStyle struct {
 type pattern func() *regexp.Regexp
 
 func anyOf(alternatives ...string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?m)" + strings.Join(alternatives, "|"))
-	})
+	return text.Pattern("(?m)" + strings.Join(alternatives, "|"))
 }
 
 func (p pattern) count(text []byte) int {
