@@ -8,20 +8,29 @@ import (
 	"lonca.dev/lonca/internal/engine/symbols"
 )
 
-// doubtful reports whether merged, which resolves a conflict of Git's, is of a
+// doubtful returns the doubt if merged, which resolves a conflict of Git's, is of a
 // kind that looks right and seldom is.
-func doubtful(file string, v Outlines, merged []byte) bool {
-	imports := importsOf(v)
-	return narrowedImport(imports) || strandedImport(imports) || revivedImport(imports) || outdated(file, v) ||
-		repeats(file, v, merged) || strandedComment(file, v, merged)
+func doubtful(file string, v Outlines, merged []byte) (Conflict, bool) {
+	if doubt, found := outdated(file, v); found {
+		return doubt, true
+	}
+	switch imports := importsOf(v); {
+	case narrowedImport(imports) || strandedImport(imports) || revivedImport(imports):
+		return Conflict{Cause: Reimported}, true
+	case repeats(file, v, merged):
+		return Conflict{Cause: Repeated}, true
+	case strandedComment(file, v, merged):
+		return Conflict{Cause: Stranded}, true
+	}
+	return Conflict{}, false
 }
 
-// outdated reports whether one side did away with a name and the other adds
-// uses of it, as when new code misses a rename. A plain word that the base has
-// only once may as well be a keyword, and does not count.
-func outdated(file string, v Outlines) bool {
+// outdated finds a name that one side did away with and the other adds uses of, as when new code misses a rename.
+// A plain word that the base has only once may as well be a keyword, and does not count. Of several it
+// returns the first in the alphabet, and a definition's if it can.
+func outdated(file string, v Outlines) (Conflict, bool) {
 	if symbols.Family(file) == "" {
-		return false
+		return Conflict{}, false
 	}
 	counts := make(map[string]*[3]int)
 	for side, root := range v {
@@ -40,14 +49,20 @@ func outdated(file string, v Outlines) bool {
 	for u := range v[base].All() {
 		defined[u.Ident] = true
 	}
+	var words []string
 	for word, n := range counts {
 		compound := strings.ContainsAny(word[1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
 		if min(n[ours], n[theirs]) == 0 && max(n[ours], n[theirs]) > n[base] &&
 			(n[base] > 1 || compound || defined[word]) {
-			return true
+			words = append(words, word)
 		}
 	}
-	return false
+	if len(words) == 0 {
+		return Conflict{}, false
+	}
+	slices.Sort(words)
+	word := words[max(0, slices.IndexFunc(words, func(word string) bool { return defined[word] }))]
+	return Conflict{Cause: Outdated, Word: word, ByOurs: counts[word][ours] == 0}, true
 }
 
 // copiesOutdated reports whether one side adds a line that is modelled on its

@@ -154,3 +154,29 @@ func TestAdditionsThatCannotStandTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestDoubtsNameTheirCause(t *testing.T) {
+	const total, one = "function total() { return 0 }\n", "\nfunction one() { return 1 }\n"
+	const two = "\nfunction two() { return one() + 1 }\n"
+	for _, c := range []struct {
+		file     string
+		versions [3]string
+		want     merge.Conflict
+	}{
+		{"a.js", [3]string{total + one, total + one + two, total}, merge.Conflict{Cause: merge.Outdated, Word: "one"}},
+		{
+			"a.js",
+			[3]string{total + one, total, total + one + two},
+			merge.Conflict{Cause: merge.Outdated, Word: "one", ByOurs: true},
+		},
+		{"A.java", [3]string{
+			"import a.*;\nclass A {\n  X x;\n}\n", "import a.X;\nclass A {\n  X x;\n}\n",
+			"import a.*;\nimport b.Z;\nclass A {\n  X x;\n  Y y;\n  Z z;\n}\n",
+		}, merge.Conflict{Cause: merge.Reimported}},
+	} {
+		result, err := merge.File(c.file, textsOf(c.versions), parser(c.file))
+		if err != nil || len(result.Conflicts) != 1 || result.Conflicts[0] != c.want {
+			t.Errorf("%q: got %+v and %v, want %+v", c.versions, result.Conflicts, err, c.want)
+		}
+	}
+}

@@ -98,7 +98,7 @@ func (f *file) merge(t Texts) Result {
 	}
 	r := f.resolve()
 	if !gitMerges && r.chunks.conflicted() == 0 && f.copiesOutdated() {
-		return Result{chunks: f.byLine}
+		return Result{Conflicts: []Conflict{{Cause: Copied}}, chunks: f.byLine}
 	}
 	return r
 }
@@ -137,7 +137,11 @@ func (f *file) resolve() Result {
 	}
 	r := f.bySymbol(v)
 	if f.byLine.conflicted() > 0 && r.chunks.conflicted() == 0 {
-		if text := r.Text(Markers{}); doubtful(f.name, v, text) || !f.sound(v, text) {
+		text := r.Text(Markers{})
+		if doubt, found := doubtful(f.name, v, text); found {
+			return Result{Conflicts: []Conflict{doubt}, chunks: f.byLine}
+		}
+		if !f.sound(v, text) {
 			return Result{chunks: f.byLine}
 		}
 	}
@@ -203,7 +207,7 @@ func (f *file) bySymbol(v Outlines) Result {
 		// Git's result stands, unless it holds twice what both sides added and the file may have only once.
 		name, breaks := m.repeated(v)
 		if byLine := f.byLine.render(Markers{}); breaks && len(filledLines(text)) < len(filledLines(byLine)) {
-			return Result{Conflicts: []Conflict{{name, Duplicate}}, chunks: opposed(text, byLine)}
+			return Result{Conflicts: []Conflict{{Name: name, Cause: Duplicate}}, chunks: opposed(text, byLine)}
 		}
 		return Result{chunks: f.byLine}
 	case m.overlapped && m.arranged:

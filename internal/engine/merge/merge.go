@@ -45,12 +45,26 @@ const (
 	Misplaced
 	// Mismatched means that one side's version would stand beside the other's hash, URL or date.
 	Mismatched
+	// Outdated means that one side does away with a name, and the other adds a use of it.
+	// This and the rest are doubts about a whole file, in which Git finds a conflict too.
+	Outdated
+	// Reimported means that one side drops or moves imports that the other may lean on.
+	Reimported
+	// Repeated means that both sides make the same addition, in two ways.
+	Repeated
+	// Stranded means that a comment would stand above other code than it was written for.
+	Stranded
+	// Copied means that one side adds a line modelled on one that the other changes.
+	Copied
 )
 
 // Conflict is a unit that does not merge. The file itself has no name.
 type Conflict struct {
 	Name  string
 	Cause Cause
+	// Word is the name that is Outdated. ByOurs means that ours does away with it.
+	Word   string
+	ByOurs bool
 }
 
 // Contested applies the strict rule of one symbol, one change at a time. It returns the units of
@@ -94,7 +108,7 @@ var disputed = piece{text: []byte{0}}
 
 // conflict records one, and returns the favoured version if that has the unit.
 func (m *merger) conflict(v Outlines, cause Cause) (piece, bool) {
-	m.conflicts = append(m.conflicts, Conflict{v.name(), cause})
+	m.conflicts = append(m.conflicts, Conflict{Name: v.name(), Cause: cause})
 	switch u := v[m.favoured]; {
 	case m.favoured == base && cause != Edited:
 		return disputed, true
@@ -230,7 +244,7 @@ func (m *merger) own(v Outlines, part func(*symbols.Unit) []byte) []byte {
 			return joined
 		}
 	}
-	m.conflicts = append(m.conflicts, Conflict{v.name(), Edited})
+	m.conflicts = append(m.conflicts, Conflict{Name: v.name(), Cause: Edited})
 	return t[m.favoured]
 }
 
