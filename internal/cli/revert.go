@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,7 +90,7 @@ func (a *app) revert(o revertOptions) error {
 	if !a.JSON {
 		a.printRevert(plan)
 	}
-	if obstacle := o.obstacle(plan); obstacle != nil || o.DryRun {
+	if obstacle := o.obstacle(plan, a.Repo); obstacle != nil || o.DryRun {
 		if err := console.Report(a.Console, reverted{RevertPlan: plan}, func() {
 			a.Printf("nothing was %s", done)
 		}); err != nil {
@@ -111,7 +112,7 @@ func (a *app) revert(o revertOptions) error {
 	return console.Report(a.Console, reverted{plan, &pushed}, func() { a.PrintBlock(pushed.Message) })
 }
 
-func (o revertOptions) obstacle(plan wire.RevertPlan) error {
+func (o revertOptions) obstacle(plan wire.RevertPlan, repo string) error {
 	switch {
 	case o.Pick && len(plan.Conflicts) > 0:
 		return fault.Refusef("change %s conflicts with %s", plan.Conflicts[0].ID, o.Branch).
@@ -125,12 +126,34 @@ func (o revertOptions) obstacle(plan wire.RevertPlan) error {
 		return fault.Refusef("%s cannot be undone alone, since later ones edit or use the same symbols",
 			text.Count(len(plan.Conflicts), "change")).
 			WithCode(string(oplog.Conflicted)).
-			Hintf("name the later changes too (lonca blame finds them), or add --skip-conflicts and undo these by hand")
+			Hintf("%s;\nor add --skip-conflicts and undo these by hand", o.hintBlockers(plan.Blockers, repo))
 	case plan.Commit.IsZero():
 		return fault.Refusef("%s no longer holds anything of that", cmp.Or(plan.Target, "trunk")).
 			Hintf("lonca log shows what has landed since")
 	}
 	return nil
+}
+
+// hintBlockers says how to undo the later changes too. Repo is what --repo was given.
+func (o revertOptions) hintBlockers(blockers []wire.Landed, repo string) string {
+	if len(blockers) == 0 {
+		return "name the later changes too (lonca blame finds them)"
+	}
+	words := []string{"to undo what is in the way too, run lonca revert"}
+	for _, l := range blockers {
+		words = append(words, string(l.ID))
+	}
+	for _, id := range o.Changes {
+		words = append(words, text.Quote(string(id)))
+	}
+	for _, flag := range [][2]string{
+		{"--session", string(o.Session)}, {"--agent", o.Agent}, {"--branch", o.Branch}, {"--repo", repo},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[0], text.Quote(flag[1]))
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func (a *app) printRevert(plan wire.RevertPlan) {
@@ -151,5 +174,8 @@ func (a *app) printRevert(plan wire.RevertPlan) {
 	for _, c := range plan.Conflicts {
 		edited := cmp.Or(plan.Target, "trunk") + " has since changed " + text.List(c.Symbols)
 		a.Printf("cannot %s %s by %s: %s", verb, c.ID, c.Author, cmp.Or(c.Why, edited))
+	}
+	for _, l := range plan.Blockers {
+		a.Printf("in the way is %s by %s: %s", l.ID, l.Author, l.Subject)
 	}
 }

@@ -105,6 +105,8 @@ type RevertPlan struct {
 	Patches []Patch          `json:"patches,omitempty"`
 	// Conflicts are the changes that are left out, since later ones have built on them.
 	Conflicts []RevertConflict `json:"conflicts"`
+	// Blockers are later changes with which all could be undone, the latest first. None may have been found.
+	Blockers []Landed `json:"blockers,omitempty"`
 }
 
 // RevertConflict is a change that cannot be undone by itself.

@@ -28,6 +28,9 @@ func (svc *Service) PlanRevert(ctx context.Context, c gate.Caller, p wire.Revert
 	}
 	objects := object.NewOverlay(svc.store)
 	plan, err := svc.reverse(objects, c.Person, reversal)
+	if err == nil && len(plan.Conflicts) > 0 && !p.Pick {
+		plan.Blockers, err = svc.findBlockers(ctx, reversal)
+	}
 	if err != nil || plan.Commit.IsZero() {
 		return plan, err
 	}
@@ -128,18 +131,7 @@ func (svc *Service) reverse(objects *object.Overlay, person string, v wire.Rever
 	tree := trunk
 	signer := object.Ident{Name: person, Email: person + "@people.lonca.invalid", Unix: v.Time.UTC().Unix()}
 	for _, l := range v.Changes {
-		// Undoing is the merge of a change from what landed back to what was before.
-		from, to := l.Commit, l.Before
-		if v.Pick {
-			from, to = to, from
-		}
-		trees, err := proposal.TreesOf(objects, from, to, tree)
-		if err != nil {
-			return wire.RevertPlan{}, err
-		}
-		trees.Commits = proposal.Commits{} // a later step may mend a use that this one leaves
-		undone, err := proposal.Rebase(objects, svc.gate.Outlines, trees,
-			&oplog.Merge{MergeRule: oplog.MergeRule{Joined: true}})
+		undone, err := svc.apply(objects, l, v.Pick, tree)
 		if conflict, ok := errors.AsType[*proposal.ConflictError](err); ok {
 			plan.Conflicts = append(plan.Conflicts,
 				wire.RevertConflict{Landed: l, Symbols: conflict.Symbols, Why: conflict.Why})
@@ -167,6 +159,21 @@ func (svc *Service) reverse(objects *object.Overlay, person string, v wire.Rever
 		plan.Commit = objects.Write(object.TypeCommit, commit.Bytes())
 	}
 	return plan, nil
+}
+
+// apply returns tree with a change picked, or else undone. One that does not merge gives a *proposal.ConflictError.
+func (svc *Service) apply(objects *object.Overlay, l wire.Landed, pick bool, tree object.ID) (object.ID, error) {
+	// Undoing is the merge of a change from what landed back to what was before.
+	from, to := l.Commit, l.Before
+	if pick {
+		from, to = to, from
+	}
+	trees, err := proposal.TreesOf(objects, from, to, tree)
+	if err != nil {
+		return object.ID{}, err
+	}
+	trees.Commits = proposal.Commits{} // a later step may mend a use that this one leaves
+	return proposal.Rebase(objects, svc.gate.Outlines, trees, &oplog.Merge{MergeRule: oplog.MergeRule{Joined: true}})
 }
 
 func revertMessage(changes []wire.Landed) []byte {
