@@ -49,18 +49,22 @@ func (s clientObjects) Fetch(ids []object.ID, budget int64) ([]object.Object, er
 }
 
 // fetch joins the connection to git upload-pack.
-func (c *call) fetch(wire.None) ([]wire.Graft, error) {
+func (c *call) fetch(wire.None) (wire.Fetching, error) {
 	if err := c.repo.PrepareFetch(); err != nil {
-		return nil, err
+		return wire.Fetching{}, err
 	}
 	grafts, err := c.repo.Grafts(c.caller)
 	if err != nil {
-		return nil, err
+		return wire.Fetching{}, err
+	}
+	outgrown, err := c.repo.Outgrown(c.caller)
+	if err != nil {
+		return wire.Fetching{}, err
 	}
 	c.then = func() {
 		if err := c.repo.UploadPack(c.ctx, c.caller, store.Fetch{In: c.conn.In, Out: c.conn.Conn}); err != nil {
 			c.log.Info("fetch", "repo", c.repo.Name, "err", err)
 		}
 	}
-	return grafts, nil
+	return wire.Fetching{Grafts: grafts, Outgrown: outgrown}, nil
 }

@@ -32,7 +32,7 @@ var (
 	// Submit logs an operation that needs no evidence from the daemon. A denial is an error.
 	Submit = Method[Operation, Receipt]{Name: "submit"}
 	// Fetch connects to git upload-pack after its result.
-	Fetch = Method[None, []Graft]{Name: "fetch", Last: true}
+	Fetch = Method[None, Fetching]{Name: "fetch", Last: true}
 	// Push asks for objects with events.
 	Push       = Method[PushParams, Pushed]{Name: "push", Last: true}
 	GetStatus  = Method[None, Status]{Name: "status"}

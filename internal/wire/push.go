@@ -87,3 +87,19 @@ type Graft struct {
 	Parents []object.ID `json:"parents"`
 	Pushed  object.ID   `json:"pushed"`
 }
+
+// Fetching is what the remote helper needs to know beside the objects of a fetch.
+type Fetching struct {
+	Grafts   []Graft    `json:"grafts,omitempty"`
+	Outgrown []Outgrown `json:"outgrown,omitempty"`
+}
+
+// Outgrown is a commit of a change that has been rewritten. No push can build on it.
+type Outgrown struct {
+	Commit object.ID      `json:"commit"`
+	Change oplog.ChangeID `json:"change"`
+	// Ref is where the new version can be fetched.
+	Ref string `json:"ref"`
+	// OnOwnTopic means that it was on a topic of the caller's, so a pull that rebases finds its way.
+	OnOwnTopic bool `json:"on_own_topic,omitempty"`
+}

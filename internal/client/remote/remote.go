@@ -135,9 +135,10 @@ func (h *Helper) fetch(ctx context.Context) error {
 		_, err := io.Copy(h.Out, conn.In)
 		return err
 	}
-	grafts, err := client.Stream(ctx, h.Client, wire.Fetch, wire.None{}, &client.Events{Then: join})
+	fetching, err := client.Stream(ctx, h.Client, wire.Fetch, wire.None{}, &client.Events{Then: join})
 	if err == nil {
-		h.graft(ctx, grafts)
+		h.graft(ctx, fetching.Grafts)
+		h.warnOfOutgrown(ctx, fetching.Outgrown)
 	}
 	return err
 }
