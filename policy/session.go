@@ -137,7 +137,11 @@ func (j *judgement) checkSessionTTL(ttl oplog.Seconds) {
 
 func (j *judgement) checkTTL(ttl oplog.Seconds, longest time.Duration, setting string) {
 	if ttl < 0 || ttl.Duration() > longest {
-		j.deny("bad_ttl", "").sayf("the time to live must be above zero and at most %s (%s)", longest, setting)
+		n := j.deny("bad_ttl", "").sayf("the time to live must be above zero and at most %s (%s)", longest, setting)
+		if ttl > 0 {
+			n.hintf("give a shorter one, or have a person run lonca policy set --repo %s %s=%s",
+				j.Name, setting, ttl.Duration())
+		}
 	}
 }
 

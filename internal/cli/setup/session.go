@@ -118,6 +118,7 @@ func start(ctx context.Context, c *client.Client, o SessionOptions, newcomers []
 		if o.Launch.Harness != "" && o.Launch.Harness != parent.Launch.Harness {
 			return nil, fault.Refusef("a sub-session has its parent's harness").Hintf("leave out --harness")
 		}
+		warnOfIdleRights(c, o.Capability, parent.Capability)
 		o.Launch = parent.Launch
 		for i := range newcomers {
 			newcomers[i].Agent = oplog.SubAgent(parent.Agent, newcomers[i].Agent)
@@ -208,6 +209,9 @@ func cleanPaths(patterns glob.List) glob.List {
 func submitStart(
 	ctx context.Context, c *client.Client, o SessionOptions, sessions []oplog.NewSession, payloads []oplog.Payload,
 ) error {
+	if err := warnOfIdleLimits(ctx, c, o.Capability); err != nil {
+		return err
+	}
 	capability := o.Capability
 	capability.Paths = cleanPaths(capability.Paths)
 	ttl := oplog.SecondsOf(o.TTL)
