@@ -11,6 +11,7 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks/endpoint"
 	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
@@ -105,6 +106,7 @@ func (a *app) setExecutor(o executorOptions) error {
 	if err != nil {
 		return err
 	}
+	defer a.noteHolds(c, view.Stops)
 	return console.Report(a.Console, e, func() { a.printExecutor(e) })
 }
 
@@ -140,7 +142,7 @@ func (a *app) executorRemoveCommand() *cobra.Command {
 		Example: "  lonca executor remove",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.signAndSay(&oplog.RemoveExecutor{},
+			return a.lift(&oplog.RemoveExecutor{},
 				"checks run on the daemon's machine; what the executor was sent stays there until it drops it")
 		},
 	}

@@ -62,7 +62,7 @@ func (a *app) quarantineCommand() *cobra.Command {
 			name, payloads := oplog.TextPayload(t.Name)
 			said := fmt.Sprintf("%s is in quarantine for %s; lonca test release ends that sooner",
 				view.TestName(t), text.Duration(ttl))
-			return a.signAndSay(&oplog.Quarantine{Test: t.ID, TTL: oplog.SecondsOf(ttl), Name: name}, said, payloads...)
+			return a.lift(&oplog.Quarantine{Test: t.ID, TTL: oplog.SecondsOf(ttl), Name: name}, said, payloads...)
 		},
 	}
 	cmd.Flags().Var((*console.SpanFlag)(&ttl), "ttl", "how long it lasts, up to 90d (default: 7d)")

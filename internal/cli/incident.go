@@ -6,6 +6,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/cli/console"
+	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/roster"
 	"lonca.dev/lonca/internal/oplog"
@@ -38,10 +39,26 @@ func (a *app) unfreezeCommand() *cobra.Command {
 		Short:   "End a freeze, and let the queued changes land",
 		Example: "  lonca unfreeze",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return a.signAndSay(&oplog.Unfreeze{}, "unfrozen: queued changes land again")
-		},
+		RunE:    func(*cobra.Command, []string) error { return a.unfreeze() },
 	}
+}
+
+func (a *app) unfreeze() error {
+	c, err := a.Person()
+	if err != nil {
+		return err
+	}
+	receipt, err := c.Submit(a.Ctx, &oplog.Unfreeze{})
+	if err != nil {
+		return err
+	}
+	if err := console.Report(a.Console, receipt, func() { a.Printf("unfrozen") }); err != nil {
+		return err
+	}
+	if a.noteHolds(c, view.Holds) && !a.JSON {
+		a.Printf("queued changes land again")
+	}
+	return nil
 }
 
 func (a *app) redactCommand() *cobra.Command {

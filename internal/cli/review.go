@@ -93,6 +93,7 @@ func (a *app) approveCommand() *cobra.Command {
 			}
 			missed := slices.ContainsFunc(changes, func(c wire.Change) bool { return c.Status != oplog.Landed })
 			err = console.Report(a.Console, changes, func() { a.printApproved(changes) })
+			a.noteHoldsOn(changes)
 			return console.Findings(err, wait && missed)
 		},
 	}
@@ -174,6 +175,7 @@ func (a *app) firstCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer a.noteHoldsOn(changes)
 			return console.Report(a.Console, changes, func() {
 				for _, c := range changes {
 					a.Printf("put %s (%s) first; it is %s", c.ID, c.Author(), view.ChangeStatus(c))

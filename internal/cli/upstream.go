@@ -121,6 +121,7 @@ func (a *app) syncUpstream(c *client.Client) error {
 	if err != nil {
 		return err
 	}
+	defer a.noteHolds(c, stopsBesideUpstream)
 	return console.Report(a.Console, u, func() { a.printUpstream(u) })
 }
 
@@ -187,6 +188,7 @@ func (a *app) resetUpstream(consent console.Consent, branch string) error {
 	if err != nil {
 		return err
 	}
+	defer a.noteHolds(c, stopsBesideUpstream)
 	return console.Report(a.Console, receipt, func() {
 		a.Printf("%s is at %s; in each workspace, move unlanded commits over with git pull --rebase",
 			name, p.To.Short())
@@ -216,7 +218,7 @@ func (a *app) upstreamRemoveCommand() *cobra.Command {
 			if err := a.Confirm(consent, "Remove the upstream?"); err != nil {
 				return err
 			}
-			return a.signAndSay(&oplog.RemoveUpstream{},
+			return a.lift(&oplog.RemoveUpstream{},
 				"removed the upstream; its key or token works there until you revoke it")
 		},
 	}

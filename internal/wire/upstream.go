@@ -46,6 +46,8 @@ type Upstream struct {
 	Signs     bool   `json:"signs,omitempty"`
 	Error     string `json:"error,omitempty"`
 	Hint      string `json:"hint,omitempty"`
+	// Suspended means that it has not been set again since a restore.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // Starved reports whether others move the branch faster than changes are tested.

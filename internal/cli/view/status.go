@@ -28,8 +28,8 @@ func Trunk(s wire.Status) string {
 	return fmt.Sprintf("%s %s; checks: %s", s.Branch, at, checks)
 }
 
-// Alerts returns whatever is wrong with the repository as a whole, the worst first.
-func Alerts(s wire.Status) Page {
+// Stops returns what keeps changes from landing, whatever their checks say.
+func Stops(s wire.Status) Page {
 	var p Page
 	if s.DiskFull {
 		p.Addf(Bad, "THE DAEMON'S DISK IS FULL: the repository can only be read until there is room")
@@ -37,7 +37,12 @@ func Alerts(s wire.Status) Page {
 	if s.Frozen {
 		p.Addf(Bad, "FROZEN: nothing lands until a person runs lonca unfreeze")
 	}
-	p = append(p, upstreamAlerts(s.Upstream)...)
+	return append(p, upstreamStops(s.Upstream)...)
+}
+
+// Holds returns all that keeps queued changes from landing.
+func Holds(s wire.Status) Page {
+	p := Stops(s)
 	if stalled := s.Stalled(); stalled != "" {
 		p.Addf(Bad, "the queue cannot test changes: %s", stalled)
 	}
@@ -49,6 +54,12 @@ func Alerts(s wire.Status) Page {
 			p.Addf(Bad, "%s itself fails %s: changes for it stay queued until one mends it", b.Name, text.List(b.Fails))
 		}
 	}
+	return p
+}
+
+// Alerts returns whatever is wrong with the repository as a whole, the worst first.
+func Alerts(s wire.Status) Page {
+	p := append(Holds(s), starvation(s.Upstream)...)
 	for _, m := range s.Mirrors {
 		if !m.Failing.IsZero() {
 			p.Addf(Warning, "pushes to the mirror %s have failed for %s; lonca mirror list says why",

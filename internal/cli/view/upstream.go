@@ -1,7 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/wire"
@@ -26,25 +28,39 @@ func UpstreamLag(u *wire.Upstream) string {
 	}
 }
 
-// upstreamAlerts returns what is wrong with the upstream, if there is one.
-func upstreamAlerts(u *wire.Upstream) Page {
+// upstreamStops returns what keeps changes from the upstream, if there is one.
+func upstreamStops(u *wire.Upstream) Page {
 	var p Page
 	switch {
 	case u == nil:
 		return nil
 	case u.Diverged:
 		p.Addf(Bad, "NOTHING LANDS%s: %s; see lonca upstream show", on(u.Target), u.Problem)
+	case u.Suspended:
+		p.Addf(Bad, "%s; %s", u.Problem, cmp.Or(strings.ReplaceAll(u.Hint, "\n", " "), "a person does that"))
 	case u.Problem != "":
 		p.Addf(Bad, "%s, since %s; see lonca upstream show", u.Problem, FromNow(u.Failing))
 	}
+	for _, further := range u.Further {
+		if further.Problem != u.Problem {
+			p = append(p, upstreamStops(further)...)
+		}
+	}
+	return p
+}
+
+// starvation warns of each queue that others' pushes to the upstream keep from finishing.
+func starvation(u *wire.Upstream) Page {
+	if u == nil {
+		return nil
+	}
+	var p Page
 	if u.Starved() {
 		p.Addf(Warning, "the queue has started again %d times in a row, because others pushed to the upstream first",
 			u.Overtaken)
 	}
 	for _, further := range u.Further {
-		if further.Problem != u.Problem {
-			p = append(p, upstreamAlerts(further)...)
-		}
+		p = append(p, starvation(further)...)
 	}
 	return p
 }

@@ -195,8 +195,12 @@ func (u *Upstream) Standing(c gate.Caller, s *policy.State) *wire.Upstream {
 		Seen:      st.seen,
 		Behind:    st.behind,
 		Diverged:  st.diverged,
+		Suspended: s.Trunk().Upstream.Suspended,
 	}
 	failing := st.following
+	if d.Suspended { // no round may have found that yet
+		failing = failing.after(errSuspended, u.svc.gate.Clock())
+	}
 	for _, queued := range s.ChangesFor(u.target, oplog.Queued) {
 		d.Overtaken = st.overtaken
 		failing = cmp.Or(failing, st.undelivered[queued.ID])
