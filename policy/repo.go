@@ -110,6 +110,7 @@ func (s *State) genesis(e *oplog.Entry, op *oplog.Genesis) {
 	s.Genesis = s.Head.Hash
 	s.Name = op.Name
 	s.Trunk().Name = op.Branch
+	s.Import = op.Import
 	s.Trunk().Tip = op.Import
 	s.DaemonKey = op.DaemonKey
 	s.People[e.By.Person] = founder(e, op)

@@ -18,6 +18,8 @@ import (
 type State struct {
 	// Genesis is the hash of the first entry, and names the repository for good.
 	Genesis oplog.Digest
+	// Import is the commit that trunk started at, if there is one.
+	Import object.ID `json:",omitzero"`
 	// Head, Time, Format and Engine are those of the last entry.
 	Head   oplog.Head
 	Time   oplog.Time

@@ -96,6 +96,8 @@ func (a *app) printRestored(r setup.Restored) {
 		a.Printf("nothing lands until you set the upstream again, with --land %s as before: "+
 			"do that once the old daemon has stopped for good", r.Upstream)
 	}
+	a.Printf("a workspace of another home goes on using that, unless LONCA_HOME is set; " +
+		"lonca session resume AGENT ties it to this one")
 	if r.Key != "" {
 		a.Printf("your key is back, in %s", r.Key)
 	}

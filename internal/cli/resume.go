@@ -25,7 +25,8 @@ func (a *app) sessionResumeCommand() *cobra.Command {
 		Use:   "resume ID [-- COMMAND...]",
 		Short: "Take up the workspace of a session that has ended, however long ago, and run a command there",
 		Long: "Take up the workspace of a session that has expired, finished or been revoked, with the same rights.\n" +
-			"Its work stays as tainted as it was. A session that is live is left as it is.",
+			"Its work stays as tainted as it was. A session that is live is left as it is.\n" +
+			"After a restore, this also ties the workspace to the new LONCA_HOME.",
 		Example: "  lonca session resume cart -- claude --continue\n  lonca session resume 3f9a -- git push",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,12 +45,16 @@ func (a *app) sessionResumeCommand() *cobra.Command {
 }
 
 func (a *app) resume(name string, r runFlags) error {
-	c, records, err := a.findRecords([]string{name})
+	c, err := a.personFor(oplog.SessionID(name))
 	if err != nil {
 		return err
 	}
 	c.Start = true
-	e, err := roster.Look(a.Ctx, c, records[0])
+	found, err := setup.Recover(a.Ctx, c, name)
+	if err != nil {
+		return err
+	}
+	e, err := roster.Look(a.Ctx, c, found)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"syscall"
@@ -10,6 +11,8 @@ import (
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/base/text"
+	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
 
@@ -67,12 +70,7 @@ func (c *Client) dial() (*wire.Conn, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Net: "unix", Name: path})
 	switch {
 	case errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED):
-		start := "lonca daemon start"
-		if c.Home.Install() != nil {
-			start = home.ServiceHint("start")
-		}
-		return nil, fault.Failf("the daemon for %s is not running", c.Home).WithCode(CodeNoDaemon).
-			Hintf("a person starts it with %s", start)
+		return nil, c.errNoDaemon()
 	case errors.Is(err, syscall.EPERM):
 		return dialThroughProxy()
 	case err != nil:
@@ -84,4 +82,19 @@ func (c *Client) dial() (*wire.Conn, error) {
 				Hintf("remove it, and start the daemon again"), err, conn.Close())
 	}
 	return wire.NewConn(conn), nil
+}
+
+func (c *Client) errNoDaemon() error {
+	start := "lonca daemon start"
+	if c.Home.Install() != nil {
+		start = home.ServiceHint("start")
+	} else if here, err := home.Find(); err == nil && here != c.Home { // a workspace has named it
+		start = "LONCA_HOME=" + text.Quote(string(c.Home)) + " " + start
+	}
+	hint := "a person starts it with " + start
+	if c.person == nil && c.token != "" {
+		hint += fmt.Sprintf(";\nif %s has been restored to another home, they run there: lonca session resume %s",
+			c.Repo, oplog.SessionOf(c.token.Hash()))
+	}
+	return fault.Failf("the daemon for %s is not running", c.Home).WithCode(CodeNoDaemon).Hintf("%s", hint)
 }

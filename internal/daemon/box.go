@@ -16,6 +16,9 @@ func boxRoutes() []route {
 	return []route{
 		handle(wire.LocateSession, forOwner, (*call).locateSession),
 		handle(wire.Diagnose, forOwner, (*call).diagnose),
+		handle(wire.GetPlaces, forPeople, func(c *call, p wire.SessionRef) (oplog.Places, error) {
+			return c.repo.Boxes.Places(p.Session)
+		}),
 		handle(wire.PlanBox, forPeople, func(c *call, p wire.PlanParams) (wire.BoxPlan, error) {
 			return c.repo.Boxes.Plan(c.caller, p)
 		}),

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"time"
 
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -27,6 +28,8 @@ type StagedRestore struct {
 	// Last is the head of its log, and Time that of the last entry.
 	Last oplog.Head `json:"last"`
 	Time time.Time  `json:"time"`
+	// Import is the commit that it was imported at, if it was.
+	Import object.ID `json:"import,omitzero"`
 	// Private says whether private data came with it.
 	Private   bool              `json:"private"`
 	Mirrors   []string          `json:"mirrors,omitempty"`

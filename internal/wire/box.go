@@ -10,6 +10,8 @@ import (
 var (
 	// LocateSession returns the name of the repository that has a session.
 	LocateSession = Method[SessionRef, string]{Name: "session.locate"}
+	// GetPlaces returns where a session was started.
+	GetPlaces = Method[SessionRef, oplog.Places]{Name: "session.places"}
 	// PlanBox refuses a session that cannot be run as asked. It changes nothing.
 	PlanBox = Method[PlanParams, BoxPlan]{Name: "box.plan"}
 	// EnterBox turns a person's connection, after its result, into one from inside a session's box.

@@ -137,8 +137,12 @@ func (con *Console) findRepo(h home.Home) (string, error) {
 	case 1:
 		return repos[0], nil
 	default:
+		hint := "choose one with --repo"
+		if w != nil {
+			hint += ", or tie this checkout to one, as with git remote add lonca lonca::" + repos[0]
+		}
 		return "", fault.Failf("there are several repositories: %s", text.List(repos)).WithCode(CodeSeveralRepos).
-			Hintf("choose one with --repo")
+			Hintf("%s", hint)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/identity"
+	"lonca.dev/lonca/internal/client/roster"
 	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/store/backup"
@@ -118,6 +119,9 @@ func restore(ctx context.Context, c *client.Client, o RestoreOptions, keys []ide
 	}
 	c.Repo = repo.Name
 	_, err = client.Call(ctx, c, wire.Restore, p)
+	if err == nil && !staged.Import.IsZero() {
+		_ = roster.For(c).SetImport(staged.Import) // otherwise commands in its checkouts need --repo
+	}
 	return Restored{
 		Name:     repo.Name,
 		Genesis:  repo.Genesis,

@@ -160,6 +160,9 @@ func (r Record) HasWorkspace() bool {
 	return ok && r.Workspace != "" && slices.Contains(r.Sessions(), id)
 }
 
+// CodeNoRecord marks the error of a name that no record has.
+const CodeNoRecord = "no_record"
+
 // Find returns the record that name is the agent of, or the start of an ID in. Of an
 // agent's several it returns the one that is running, or else the latest.
 func (r Roster) Find(name string) (Record, error) {
@@ -181,8 +184,9 @@ func (r Roster) Find(name string) (Record, error) {
 	}
 	switch {
 	case len(found) == 0:
-		return Record{}, fault.Refusef("there is no session %.40q on this machine", name).
-			Hintf("lonca session list lists them; give an agent's name, or at least %d digits of an id", shortestPrefix)
+		return Record{}, fault.Refusef("there is no session %.40q on this machine", name).WithCode(CodeNoRecord).
+			Hintf("lonca session list lists them; give an agent's name, or at least %d digits of an id;\n"+
+				"one from before a restore is first taken up with lonca session resume", shortestPrefix)
 	case len(running) > 1 || found[0].Agent != found[len(found)-1].Agent:
 		ids := make([]oplog.SessionID, len(found))
 		for i, record := range found {
@@ -192,29 +196,4 @@ func (r Roster) Find(name string) (Record, error) {
 			Hintf("give one of those ids")
 	}
 	return found[len(found)-1], nil
-}
-
-const checkoutFile = "checkout.json"
-
-// SetCheckout notes the Git directory that the repository was imported from.
-func (r Roster) SetCheckout(gitDir string) error {
-	resolved, err := filepath.EvalSymlinks(gitDir)
-	if err != nil {
-		return err
-	}
-	return save(filepath.Join(r.Dir(), checkoutFile), []byte(resolved), disk.Disk{}.Save)
-}
-
-// Checkout returns that directory, or "".
-func (r Roster) Checkout() string {
-	gitDir, _ := load[[]byte](filepath.Join(r.Dir(), checkoutFile))
-	return string(gitDir)
-}
-
-// ImportedFrom returns those of repos that were imported from a Git directory.
-func ImportedFrom(h home.Home, repos []string, gitDir string) []string {
-	resolved, err := filepath.EvalSymlinks(gitDir)
-	return slices.DeleteFunc(slices.Clone(repos), func(repo string) bool {
-		return err != nil || Roster{Home: h, Repo: repo}.Checkout() != resolved
-	})
 }

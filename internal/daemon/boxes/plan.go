@@ -75,12 +75,29 @@ func (svc *Service) Plan(c gate.Caller, p wire.PlanParams) (wire.BoxPlan, error)
 			Others: string(cmp.Or(set.Network.Others, settings.Deny)),
 		},
 	}
-	if json.Unmarshal([]byte(svc.ledger.Text(session.Places)), &plan.Places) != nil || plan.Places.Workspace == "" {
-		return wire.BoxPlan{}, fault.Refusef("session %s has no workspace on this machine", session.ID).
-			Hintf("start one with %s", policy.RunAnew(session.Agent, session.Capability))
+	if plan.Places, err = svc.placesOf(session); err != nil {
+		return wire.BoxPlan{}, err
 	}
 	addProfile(&plan, svc.profileOf(set, session.Launch.Harness, p.Program), p.Confined)
 	return plan, nil
+}
+
+// Places returns where a session was started.
+func (svc *Service) Places(id oplog.SessionID) (oplog.Places, error) {
+	session := policy.Session{ID: id}
+	err := svc.ledger.View(func(s *policy.State) { session = *cmp.Or(s.Sessions[id], &session) })
+	if err != nil {
+		return oplog.Places{}, err
+	}
+	return svc.placesOf(session)
+}
+
+func (svc *Service) placesOf(session policy.Session) (places oplog.Places, err error) {
+	if json.Unmarshal([]byte(svc.ledger.Text(session.Places)), &places) != nil || places.Workspace == "" {
+		return places, fault.Refusef("session %s has no workspace on this machine", session.ID).
+			Hintf("start one with %s", policy.RunAnew(session.Agent, session.Capability))
+	}
+	return places, nil
 }
 
 // planNew returns the part of a plan that is known before there is a session.

@@ -171,6 +171,7 @@ func describeRestore(cfg repo.Config, s *policy.State, keys []string) (wire.Stag
 	}
 	staged := wire.StagedRestore{
 		Last:     s.Head,
+		Import:   s.Import,
 		Time:     s.Time.UTC(),
 		Upstream: s.Trunk().Upstream.Land,
 		Greeting: wire.Greeting{Key: signer.Key, Repo: wire.Repo{
