@@ -80,14 +80,14 @@ func conflictIn(file string, conflicts []merge.Conflict) *ConflictError {
 		if n := len(conflict.Symbols); n == 0 || conflict.Symbols[n-1] != symbol {
 			conflict.Symbols = append(conflict.Symbols, symbol)
 		}
-		conflict.Why = cmp.Or(conflict.Why, explain(c.Cause, symbol))
+		conflict.Why = cmp.Or(conflict.Why, explain(c, symbol))
 	}
 	return &conflict
 }
 
 // explain words the causes that a pull would not make plain.
-func explain(cause merge.Cause, symbol oplog.Symbol) string {
-	switch cause {
+func explain(c merge.Conflict, symbol oplog.Symbol) string {
+	switch c.Cause {
 	case merge.Duplicate:
 		return fmt.Sprintf("trunk has also added %s", symbol)
 	case merge.Needed:
@@ -106,6 +106,20 @@ func explain(cause merge.Cause, symbol oplog.Symbol) string {
 		return fmt.Sprintf("both sides add to the enumeration %s, and their values would shift or clash", symbol)
 	case merge.Misplaced:
 		return fmt.Sprintf("one side nests %s anew, and what the other adds to it would land outside it", symbol)
+	case merge.Outdated:
+		remover, user := "the change", "trunk"
+		if c.ByOurs {
+			remover, user = user, remover
+		}
+		return fmt.Sprintf("%s removes or renames %.80q, and %s adds a use of it in %s", remover, c.Word, user, symbol)
+	case merge.Reimported:
+		return fmt.Sprintf("in %s one side drops or moves imports that the other may lean on", symbol)
+	case merge.Repeated:
+		return fmt.Sprintf("both sides add the same line to %s, and it would be there twice", symbol)
+	case merge.Stranded:
+		return fmt.Sprintf("in %s a comment would stand above other code than it was written for", symbol)
+	case merge.Copied:
+		return fmt.Sprintf("in %s one side adds a line that is modelled on one that the other changes", symbol)
 	default:
 		return ""
 	}
