@@ -1,12 +1,13 @@
 package rewrite
 
 import (
-	"bytes"
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strings"
 	"unicode"
 
+	"lonca.dev/lonca/internal/engine/merge"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 )
@@ -56,12 +57,20 @@ func editsBetween(r object.Reader, from, to object.ID, wanted func(path string) 
 func anyPath(string) bool { return true }
 
 func stepsOf(r object.Reader, d object.Delta) (steps, error) {
-	gained := make(map[uint64]int)
-	if err := countLines(r, d.New, gained, 1); err != nil {
+	before, err := textOf(r, d.Old)
+	if err != nil {
 		return nil, err
 	}
-	if err := countLines(r, d.Old, gained, -1); err != nil {
+	after, err := textOf(r, d.New)
+	if err != nil {
 		return nil, err
+	}
+	gained := make(map[uint64]int)
+	for line, copies := range merge.NetLines(before, after) {
+		// Lines that are only punctuation tell nothing.
+		if strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			gained[maphash.String(seed, strings.TrimSpace(line))] += copies
+		}
 	}
 	found := make(steps)
 	for line, n := range gained {
@@ -78,24 +87,15 @@ func stepsOf(r object.Reader, d object.Delta) (steps, error) {
 	return found, nil
 }
 
-// countLines adds by to the count of each line of a file. Lines that are only punctuation tell nothing.
-func countLines(r object.Reader, file object.Node, counts map[uint64]int, by int) error {
+// textOf returns the content of a file, and nothing if it is not told apart by line.
+func textOf(r object.Reader, file object.Node) ([]byte, error) {
 	if !file.IsRegular() {
-		return nil
+		return nil, nil
 	}
 	if blob, err := object.FindBlob(r, file.ID); err != nil || blob.Size() > maxLinesOf {
-		return err
+		return nil, err
 	}
-	data, err := object.Read(r, object.TypeBlob, file.ID)
-	if err != nil {
-		return err
-	}
-	for line := range bytes.Lines(data) {
-		if bytes.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-			counts[maphash.Bytes(seed, bytes.TrimSpace(line))] += by
-		}
-	}
-	return nil
+	return object.Read(r, object.TypeBlob, file.ID)
 }
 
 // add includes other's steps in e.

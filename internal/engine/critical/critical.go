@@ -109,7 +109,7 @@ func (s *Set) dependsOn(d object.Delta) bool {
 	}
 	// A directory comes and goes with its files.
 	for name := d.Path; name != "."; name = path.Dir(name) {
-		if s.sought[name] {
+		if _, sought := s.sought[name]; sought {
 			return true
 		}
 	}
@@ -195,7 +195,8 @@ type Set struct {
 	files, patterns map[string]oplog.CriticalFile
 	links           []link
 	// sourced are the files whose text it depends on, and sought the paths whose presence and mode it does.
-	sourced, sought map[string]bool
+	sourced map[string]bool
+	sought  map[string]object.Node
 }
 
 // Why says what makes file critical, if anything does besides its own name.

@@ -47,7 +47,7 @@ type origin struct {
 func newSearch(f *Finder, tree *object.Index, root directory) *search {
 	s := &search{
 		Set: &Set{
-			finder: f, links: root.links, sourced: make(map[string]bool), sought: make(map[string]bool),
+			finder: f, links: root.links, sourced: make(map[string]bool), sought: make(map[string]object.Node),
 			files: make(map[string]oplog.CriticalFile), patterns: make(map[string]oplog.CriticalFile),
 		},
 		tree: tree, sources: root.sources, targets: make(map[string]string), seen: make(map[visit]bool),
@@ -135,8 +135,11 @@ func (s *search) real(name string) string {
 
 func (s *search) node(name string) object.Node {
 	name = s.real(name)
-	s.sought[name] = true
+	if node, known := s.sought[name]; known {
+		return node
+	}
 	node, err := s.tree.Node(name)
+	s.sought[name] = node
 	s.err = cmp.Or(s.err, err)
 	return node
 }

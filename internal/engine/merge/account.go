@@ -215,16 +215,8 @@ func ChangedLines(before, after []byte) int {
 	if len(before) == 0 || len(after) == 0 {
 		return countLines(before) + countLines(after)
 	}
-	_, old, now := Differing(before, after)
-	surplus := make(map[string]int)
-	for line := range bytes.Lines(old) {
-		surplus[string(line)]--
-	}
-	for line := range bytes.Lines(now) {
-		surplus[string(line)]++
-	}
 	changed := 0
-	for _, n := range surplus {
+	for _, n := range NetLines(before, after) {
 		changed += max(n, -n)
 	}
 	return changed

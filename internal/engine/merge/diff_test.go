@@ -2,6 +2,7 @@ package merge_test
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"testing"
 
@@ -22,6 +23,25 @@ func TestDiffTurnsOneVersionIntoTheOther(t *testing.T) {
 		}
 		if !slices.EqualFunc(patched, after, bytes.Equal) {
 			t.Fatalf("patched to %q", patched)
+		}
+	})
+}
+
+func TestNetLinesAreWhatCountingEveryLineGives(t *testing.T) {
+	text := rapid.SliceOfBytesMatching(`[ab\n]{0,60}`)
+	rapid.Check(t, func(t *rapid.T) {
+		before := text.Draw(t, "before")
+		after := text.Draw(t, "after")
+		want := make(map[string]int)
+		for line := range bytes.Lines(before) {
+			want[string(line)]--
+		}
+		for line := range bytes.Lines(after) {
+			want[string(line)]++
+		}
+		maps.DeleteFunc(want, func(_ string, n int) bool { return n == 0 })
+		if got := merge.NetLines(before, after); !maps.Equal(got, want) {
+			t.Fatalf("got %#v, want %#v", got, want)
 		}
 	})
 }

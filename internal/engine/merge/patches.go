@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"maps"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 )
@@ -39,6 +40,43 @@ func Differing(a, b []byte) (start int, ofA, ofB []byte) {
 	b = b[start:]
 	_, shared, _ := bytes.Cut(a[len(a)-commonSuffix(a, b):], newline)
 	return start, a[:len(a)-len(shared)], b[:len(b)-len(shared)]
+}
+
+// NetLines returns the lines that two texts have in different numbers, with how many more copies the second has.
+// Wherever the texts run alike, it only compares them.
+func NetLines(before, after []byte) map[string]int {
+	net := make(map[string]int)
+	take := func(text *[]byte, by int) {
+		line := firstLine(*text)
+		*text = (*text)[len(line):]
+		net[string(line)] += by
+	}
+	for len(before) > 0 || len(after) > 0 {
+		alike := bytes.LastIndexByte(before[:commonPrefix(before, after)], '\n') + 1
+		before = before[alike:]
+		after = after[alike:]
+		// The side that meets lines which the other has passed is behind, and catches up.
+		left := len(before) + len(after)
+		for len(before) > 0 && net[string(firstLine(before))] > 0 {
+			take(&before, -1)
+		}
+		for len(after) > 0 && net[string(firstLine(after))] < 0 {
+			take(&after, 1)
+		}
+		if left == len(before)+len(after) {
+			take(&before, -1)
+			take(&after, 1)
+		}
+	}
+	maps.DeleteFunc(net, func(line string, n int) bool { return n == 0 || line == "" })
+	return net
+}
+
+func firstLine(text []byte) []byte {
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		return text[:i+1]
+	}
+	return text
 }
 
 // stride is how many bytes are compared at a time, which is many times faster than one by one.

@@ -103,6 +103,9 @@ func (c *change) callers(tree object.ID, needs []oplog.Symbol) ([]oplog.Caller, 
 			}
 			return nil
 		}}
+		for _, a := range kin {
+			s.words = append(s.words, a.Ident)
+		}
 		local := !slices.ContainsFunc(kin, func(a affected) bool { return !a.PrivateTo(first.File) })
 		if err := s.around(tree, first.File, local); err != nil {
 			return nil, err
@@ -113,16 +116,16 @@ func (c *change) callers(tree object.ID, needs []oplog.Symbol) ([]oplog.Caller, 
 
 // broken returns the parts of a file in which the change may break a use of a. Only a file with one is parsed.
 func (c *change) broken(file string, blob object.Object, a affected, needs []oplog.Symbol) []oplog.Symbol {
+	if !bytes.Contains(blob.Data, []byte(a.Ident)) || !a.Reaches(file, blob.Data) ||
+		!a.breaks(a.Uses(file, blob.Data), false) {
+		return nil
+	}
 	touched := func(symbol oplog.Symbol) bool {
 		_, found := slices.BinarySearch(needs, symbol)
 		return found
 	}
 	path := oplog.PathOf(file)
 	whole := path.Symbol("")
-	if !bytes.Contains(blob.Data, []byte(a.Ident)) || !a.Reaches(file, blob.Data) ||
-		!a.breaks(a.Uses(file, blob.Data), false) {
-		return nil
-	}
 	root, err := c.parser.outline(file, blob)
 	if err != nil {
 		if a.breaks(a.Uses(file, blob.Data), touched(whole)) {
@@ -135,9 +138,14 @@ func (c *change) broken(file string, blob object.Object, a affected, needs []opl
 	})
 	var users []oplog.Symbol
 	for u := range root.All() {
-		symbol := path.Symbol(u.Name)
-		if u.Kind != symbols.Import && u.Ident != a.Ident &&
-			a.breaks(a.Uses(file, u.Head), added || touched(symbol)) {
+		if u.Kind == symbols.Import || u.Ident == a.Ident {
+			continue
+		}
+		uses := a.Uses(file, u.Head)
+		if len(uses) == 0 {
+			continue
+		}
+		if symbol := path.Symbol(u.Name); a.breaks(uses, added || touched(symbol)) {
 			users = append(users, symbol)
 		}
 	}

@@ -167,7 +167,6 @@ func (s *side) firstUse(target symbols.Target) (file string) {
 
 // mentioned reports whether a tree has target's name, in a file that is not skipped.
 func (r rebaser) mentioned(tree object.ID, target symbols.Target, skipped func(file string) bool) (bool, error) {
-	return anyNear(r.objects, tree, target.File, target.InPackage(), func(file string, blob object.Object) bool {
-		return !skipped(file) && symbols.Mentioned(file, blob.Data, target.Ident)
-	})
+	return anyNear(r.objects, tree, target.File, target.Ident, target.InPackage(),
+		func(file string, _ object.Object) bool { return !skipped(file) })
 }

@@ -119,34 +119,30 @@ func stepBetween(r object.Reader, from, to object.ID) (step, error) {
 }
 
 func reword(d object.Delta, before, after []byte) rewording {
-	_, removed, added := merge.Differing(before, after)
-	net := make(map[string]*int)
-	count := func(text []byte, by int) {
-		for word := range symbols.Words(text) {
-			if isNumber(word) {
-				continue
+	net := make(map[string]int)
+	for line, copies := range merge.NetLines(before, after) {
+		for word := range symbols.Words([]byte(line)) {
+			if !isNumber(word) {
+				net[string(word)] += copies
 			}
-			if net[string(word)] == nil {
-				net[string(word)] = new(int)
-			}
-			*net[string(word)] += by
 		}
 	}
-	count(removed, -1)
-	count(added, 1)
 	w := rewording{d, symbols.Family(d.Path), make(map[string]int), make(map[string]bool)}
 	for word, n := range net {
-		if *n > 0 {
-			w.gained[word] = *n
-		} else if *n < 0 {
+		if n > 0 {
+			w.gained[word] = n
+		} else if n < 0 {
 			w.lost[word] = true
 		}
 	}
-	if len(w.lost) > 0 {
-		for word := range symbols.CodeWords(d.Path, after) {
-			if w.lost[string(word)] {
-				w.lost[string(word)] = false
-			}
+	unseen := len(w.lost)
+	for word := range symbols.CodeWords(d.Path, after) {
+		if unseen == 0 {
+			break
+		}
+		if w.lost[string(word)] {
+			w.lost[string(word)] = false
+			unseen--
 		}
 	}
 	return w

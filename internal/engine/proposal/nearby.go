@@ -23,6 +23,8 @@ var errEnough = errors.New("enough")
 type search struct {
 	objects object.Reader
 	family  string
+	// words, if there are any, are what visit looks for. A file that has none of them may be passed over.
+	words []string
 	// visit returns errEnough to stop.
 	visit                 func(path string, blob object.Object) error
 	files, bytes, entries int
@@ -62,18 +64,19 @@ func (s *search) around(tree object.ID, file string, only bool) error {
 	return err
 }
 
-// anyNear reports whether match accepts one of the files of its family that a search around file visits.
+// anyNear reports whether a search around file finds one whose code has the word, and that match accepts.
 func anyNear(
-	r object.Reader, tree object.ID, file string, only bool, match func(path string, blob object.Object) bool,
+	r object.Reader, tree object.ID, file, word string, only bool, match func(path string, blob object.Object) bool,
 ) (bool, error) {
 	found := false
-	s := search{objects: r, family: symbols.Family(file), visit: func(path string, blob object.Object) error {
-		found = match(path, blob)
+	s := search{objects: r, family: symbols.Family(file), words: []string{word}}
+	s.visit = func(path string, blob object.Object) error {
+		found = symbols.Mentioned(path, blob.Data, word) && match(path, blob)
 		if found {
 			return errEnough
 		}
 		return nil
-	}}
+	}
 	err := s.around(tree, file, only)
 	return found, err
 }
@@ -92,13 +95,7 @@ func (s *search) walk(dir string, tree object.ID, done string, deep bool) error 
 		if !e.IsRegular() || symbols.Family(e.Name) != s.family {
 			continue
 		}
-		blobs, err := readBlobs(s.objects, e.Node)
-		if err != nil {
-			return err
-		}
-		s.files++
-		s.bytes += len(blobs[0].Data)
-		if err := s.visit(path.Join(dir, e.Name), blobs[0]); err != nil {
+		if err := s.read(dir, e); err != nil {
 			return err
 		}
 	}
@@ -110,4 +107,23 @@ func (s *search) walk(dir string, tree object.ID, done string, deep bool) error 
 		}
 	}
 	return nil
+}
+
+// read visits one file. One that is passed over counts all the same, so the search always ends at the same place.
+func (s *search) read(dir string, file object.Entry) error {
+	s.files++
+	v, known := vocabularies.Get(file.ID)
+	if known && len(s.words) > 0 && !v.mayHaveAny(s.words) {
+		s.bytes += v.size
+		return nil
+	}
+	blobs, err := readBlobs(s.objects, file.Node)
+	if err != nil {
+		return err
+	}
+	s.bytes += len(blobs[0].Data)
+	if !known && len(s.words) > 0 {
+		vocabularies.Add(file.ID, vocabularyOf(blobs[0].Data))
+	}
+	return s.visit(path.Join(dir, file.Name), blobs[0])
 }

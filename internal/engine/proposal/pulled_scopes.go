@@ -122,8 +122,8 @@ func (p *pulled) inPackage(file, word string) (bool, error) {
 	if family := symbols.Family(file); family == "python" || family == "js" {
 		return false, nil
 	}
-	return anyNear(p.objects, p.merged, file, true, func(path string, blob object.Object) bool {
-		if path == file || !symbols.Mentioned(path, blob.Data, word) {
+	return anyNear(p.objects, p.merged, file, word, true, func(path string, blob object.Object) bool {
+		if path == file {
 			return false
 		}
 		root, err := p.parser.outline(path, blob)

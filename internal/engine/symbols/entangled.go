@@ -74,10 +74,11 @@ func (r *reader) indentedUnevenly(items []syntax.Node) bool {
 }
 
 // leavesCommentOpen reports whether a /* was read as operators, as it is until some text after it has a */.
-// In Rust's grammar it is also the first token of every block comment.
+// In Rust's grammar it is also the first token of every block comment, and a string may begin with it.
 func leavesCommentOpen(tree syntax.Node, src []byte) bool {
 	for token := range tree.Tokens() {
-		if hasPrefixAt(src, token.Start(), "/*") && token.End() <= token.Start()+len("/*") && token.Type() != "/*" {
+		if hasPrefixAt(src, token.Start(), "/*") && token.End() <= token.Start()+len("/*") &&
+			token.Type() != "/*" && token.Type() != "string_content" {
 			return true
 		}
 	}

@@ -1,10 +1,8 @@
 package symbols
 
 import (
-	"bytes"
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -13,49 +11,35 @@ import (
 type pattern func() *expression
 
 // expression is a regular one. Go's matcher reads a few megabytes a second, so it is
-// given only text that has the words which a match would need.
+// given only text that a screen has passed.
 type expression struct {
 	*regexp.Regexp
-	parsed *syntax.Regexp
+	screen *screen
 }
 
 func anyOf(alternatives ...string) pattern {
 	return sync.OnceValue(func() *expression {
 		source := "(?m)" + strings.Join(alternatives, "|")
 		parsed, _ := syntax.Parse(source, syntax.Perl) // MustCompile reports the error
-		return &expression{regexp.MustCompile(source), parsed}
+		return &expression{regexp.MustCompile(source), newScreen(parsed)}
 	})
 }
 
 // find returns the first n matches in text with their groups, or all if n is negative. A nil pattern has none.
 func (p pattern) find(text []byte, n int) [][][]byte {
-	if p == nil || !hasLiterals(p().parsed, text) {
+	if p == nil || !p().screen.passes(text) {
 		return nil
 	}
 	return p().FindAllSubmatch(text, n)
 }
 
 func (p pattern) count(text []byte) int {
-	if p == nil || !hasLiterals(p().parsed, text) {
+	if p == nil || !p().screen.passes(text) {
 		return 0
 	}
 	return len(p().FindAllIndex(text, -1))
 }
 
 func (p pattern) matches(text []byte) bool {
-	return p != nil && hasLiterals(p().parsed, text) && p().Match(text)
-}
-
-// hasLiterals is true of any text in which re has a match, and of little else.
-func hasLiterals(re *syntax.Regexp, text []byte) bool {
-	switch re.Op {
-	case syntax.OpLiteral:
-		return re.Flags&syntax.FoldCase != 0 || bytes.Contains(text, []byte(string(re.Rune)))
-	case syntax.OpAlternate:
-		return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return hasLiterals(sub, text) })
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !hasLiterals(sub, text) })
-	default:
-		return true
-	}
+	return p != nil && p().screen.passes(text) && p().Match(text)
 }

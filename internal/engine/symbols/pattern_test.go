@@ -2,7 +2,9 @@ package symbols
 
 import (
 	"bytes"
+	"regexp"
 	"regexp/syntax"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -25,6 +27,28 @@ func TestPatternsPassOverNoMatch(t *testing.T) {
 				t.Errorf("%s is found %d times in %q, and not %d", p(), got, text, want)
 			}
 		}
+	}
+}
+
+func FuzzScreenPassesEveryMatch(f *testing.F) {
+	f.Add(`(?m)^a\b.+[^é]$|\Bb\z`, "x\na ü\xffç\nb")
+	f.Add(`(?i)\Ak[^k]\P{Ll}`, "\u212aéÜ")
+	f.Add(`[ab]*a[ab]{12}c`, strings.Repeat("abaabbbababbaaab", 400)+"c")
+	f.Fuzz(func(t *testing.T, source, text string) {
+		re, err := regexp.Compile(source)
+		if err != nil {
+			return
+		}
+		parsed, _ := syntax.Parse(source, syntax.Perl) // it has been compiled
+		if re.MatchString(text) && !newScreen(parsed).passes([]byte(text)) {
+			t.Errorf("%s matches %q, which its screen stops", re, text)
+		}
+	})
+}
+
+func TestScreenStopsATextThatOnlyHasTheWords(t *testing.T) {
+	if text := "it('skips', () => { if (only) test(todo) })"; jsTests.skips().screen.passes([]byte(text)) {
+		t.Errorf("%q passed", text)
 	}
 }
 

@@ -88,6 +88,18 @@ func TestRereadTakesAFileWithBlockComments(t *testing.T) {
 	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.rs", earlier, 500)
 }
 
+func TestRereadTakesAStringThatBeginsLikeAComment(t *testing.T) {
+	var src string
+	for i := range 20 {
+		src += fmt.Sprintf("fn f%d() { ignore(\"/*\\n!/dir\"); }\n", i)
+	}
+	earlier := parse(t, "a.rs", []byte(src))
+	if root, _ := reread(t, "a.rs", earlier, []byte(src+"fn g() { ignore(\"*/\"); }\n")); root == nil {
+		t.Error("it was parsed whole")
+	}
+	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.rs", earlier, 500)
+}
+
 func TestRereadSeesACommentThatReachesOverWhatItLeftOut(t *testing.T) {
 	file := func(first, middle, last string) []byte {
 		src := first + "\n"

@@ -1,8 +1,10 @@
 package object
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Limits on the shape of a tree. A few small objects can describe billions of
@@ -66,32 +68,79 @@ func DiffEntries(r Reader, from, to ID) ([]Delta, error) {
 	if from == to {
 		return nil, nil
 	}
-	a, err := ReadTree(r, from)
+	a, err := openCursor(r, from)
 	if err != nil {
 		return nil, err
 	}
-	b, err := ReadTree(r, to)
+	b, err := openCursor(r, to)
 	if err != nil {
 		return nil, err
 	}
 	var deltas []Delta
-	for len(a) > 0 || len(b) > 0 {
+	for {
+		skipShared(a, b)
+		old, oldErr := a.peek()
+		now, err := b.peek()
+		if err := cmp.Or(oldErr, err); err != nil {
+			return nil, err
+		}
 		var d Delta
 		switch {
-		case len(b) == 0 || len(a) > 0 && compareEntries(a[0], b[0]) < 0:
-			d = Delta{Path: a[0].Name, Old: a[0].Node}
-			a = a[1:]
-		case len(a) == 0 || compareEntries(a[0], b[0]) > 0:
-			d = Delta{Path: b[0].Name, New: b[0].Node}
-			b = b[1:]
+		case !old.Exists() && !now.Exists():
+			return deltas, nil
+		case !now.Exists() || old.Exists() && compareEntries(old, now) < 0:
+			d = Delta{Path: old.Name, Old: old.Node}
+			a.skip()
+		case !old.Exists() || compareEntries(old, now) > 0:
+			d = Delta{Path: now.Name, New: now.Node}
+			b.skip()
 		default:
-			d = Delta{Path: a[0].Name, Old: a[0].Node, New: b[0].Node}
-			a = a[1:]
-			b = b[1:]
+			d = Delta{Path: old.Name, Old: old.Node, New: now.Node}
+			a.skip()
+			b.skip()
 		}
 		if d.Old != d.New {
 			deltas = append(deltas, d)
 		}
 	}
-	return deltas, nil
+}
+
+// cursor is what remains to be read of a tree.
+type cursor struct {
+	id   ID
+	rest string
+}
+
+func openCursor(r Reader, id ID) (*cursor, error) {
+	if id.IsZero() {
+		return &cursor{}, nil
+	}
+	data, err := Read(r, TypeTree, id)
+	return &cursor{id, string(data)}, err
+}
+
+// peek returns the zero Entry at the end.
+func (c *cursor) peek() (Entry, error) {
+	if c.rest == "" {
+		return Entry{}, nil
+	}
+	e, err := firstEntry(c.rest)
+	if err != nil {
+		return Entry{}, fmt.Errorf("tree %s: %w", c.id.Short(), err)
+	}
+	return e, nil
+}
+
+func (c *cursor) skip() { c.rest = c.rest[entrySize(c.rest):] }
+
+// skipShared passes the entries that are the same in both, which are nearly all, without parsing them.
+func skipShared(a, b *cursor) {
+	for {
+		size := entrySize(a.rest)
+		if size > len(a.rest) || !strings.HasPrefix(b.rest, a.rest[:size]) {
+			return
+		}
+		a.rest = a.rest[size:]
+		b.rest = b.rest[size:]
+	}
 }

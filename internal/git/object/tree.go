@@ -68,22 +68,32 @@ func ReadTree(r Reader, id ID) (Tree, error) {
 func ParseTree(data []byte) (Tree, error) {
 	const typicalEntry = 36
 	t := make(Tree, 0, len(data)/typicalEntry+1)
-	rest := string(data)
-	for rest != "" {
-		label, tail, _ := strings.Cut(rest, "\x00")
-		digits, name, _ := strings.Cut(label, " ")
-		mode, err := strconv.ParseUint(digits, 8, 32)
-		if err != nil || mode == 0 || name == "" || len(tail) < len(ID{}) {
-			return nil, errors.New("malformed entry")
+	for rest := string(data); rest != ""; rest = rest[entrySize(rest):] {
+		e, err := firstEntry(rest)
+		if err != nil {
+			return nil, err
 		}
-		e := Entry{Name: name, Node: Node{Mode: Mode(mode)}}
-		if e.Mode == filemode.Deprecated {
-			e.Mode = ModeFile
-		}
-		rest = tail[copy(e.ID[:], tail):]
 		t = append(t, e)
 	}
 	return t, nil
+}
+
+// entrySize returns how much of the content of a tree its first entry takes, if that is whole.
+func entrySize(content string) int { return strings.IndexByte(content, 0) + 1 + len(ID{}) }
+
+func firstEntry(content string) (Entry, error) {
+	label, tail, _ := strings.Cut(content, "\x00")
+	digits, name, _ := strings.Cut(label, " ")
+	mode, err := strconv.ParseUint(digits, 8, 32)
+	if err != nil || mode == 0 || name == "" || len(tail) < len(ID{}) {
+		return Entry{}, errors.New("malformed entry")
+	}
+	e := Entry{Name: name, Node: Node{Mode: Mode(mode)}}
+	if e.Mode == filemode.Deprecated {
+		e.Mode = ModeFile
+	}
+	copy(e.ID[:], tail)
+	return e, nil
 }
 
 // Object encodes t, which it first sorts.
