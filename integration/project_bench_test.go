@@ -103,26 +103,27 @@ func (w *world) beside(b *testing.B, dir string, ours, baseline []string) {
 	b.ReportMetric(times[0][0].Seconds()*1000, "first-ms")
 }
 
-// BenchmarkProjectPush times a person's push of each of a real project's last 100 commits, beside the same push to a
-// local bare repository. It leaves out those that are refused.
+// BenchmarkProjectPush times a person's push of each of a real project's last 100 commits, made again in a clone,
+// beside the same push to a local bare repository. It leaves out those that are refused.
 func BenchmarkProjectPush(b *testing.B) {
+	const commitAgain = `git -C ../src diff --binary "$(git rev-parse HEAD^{tree})" "$0" |
+git apply --index --allow-empty --whitespace=nowarn && git commit -q --allow-empty -m Change`
 	w := newWorld(b)
 	p := realProject(b, "101")
 	w.importProject(p, false)
-	w.run("me", "sh", "-ec", "git clone -q --bare --no-local ../src ../bare.git; git remote add -f plain ../bare.git")
+	w.run("", "sh", "-ec", `git clone -q lonca::shop gated
+git clone -q --bare --no-local src bare.git; git clone -q bare.git plain`)
 	var gated, plain []time.Duration
 	for _, commit := range p.commits[1:] {
-		refspec := func(remote string) string {
-			return w.run("me", "git", "commit-tree", "-p", remote+"/main", "-m", "Change", commit+"^{tree}") + ":main"
-		}
-		push := w.command("me", "git", "push", "-q", "origin", refspec("origin"))
+		w.run("gated", "sh", "-ec", commitAgain, commit)
+		push := w.command("gated", "git", "push", "-q")
 		start := time.Now()
-		if push.Run() != nil {
-			continue
+		if push.Run() == nil {
+			gated = append(gated, time.Since(start))
+			w.run("plain", "sh", "-ec", commitAgain, commit)
+			plain = append(plain, w.time("plain", "git", "push", "-q"))
 		}
-		gated = append(gated, time.Since(start))
-		plain = append(plain, w.time("me", "git", "push", "-q", "plain", refspec("plain")))
-		w.run("me", "git", "fetch", "-q", "origin")
+		w.run("gated", "sh", "-ec", "git fetch -q; git reset -q --hard origin/main")
 	}
 	compare(b, gated, plain)
 	b.ReportMetric(float64(len(gated)), "pushes")

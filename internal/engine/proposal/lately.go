@@ -28,52 +28,49 @@ type rewording struct {
 	lost   map[string]bool
 }
 
-// step is what one commit does to its first parent.
+// step is what leads from one tree to another.
 type step struct {
-	parent object.ID
-	files  []rewording
-	bytes  int
+	files []rewording
+	bytes int
+	// anew means that the second tree starts anew, and then there are no files.
+	anew bool
 }
 
-// steps spares each push the reading of the commits that the one before it read.
-// A commit's name fixes its step, so what this holds changes no result.
-var steps, _ = lru.New[object.ID, step](8 * maxLateCommits) // the size is valid
+// steps spares each push the reading of what the ones before it read.
+// The names of two trees fix their step, so what this holds changes no result.
+var steps, _ = lru.New[[2]object.ID, step](8 * maxLateCommits) // the size is valid
 
 // lateSteps returns what has lately led to a commit, newest first.
 func lateSteps(r object.Reader, id object.ID) ([]step, error) {
 	var late []step
-	for bytes := 0; !id.IsZero() && len(late) < maxLateCommits && bytes < maxLateBytes; {
-		s, known := steps.Get(id)
-		if !known {
-			var err error
-			if s, err = readStep(r, id); errors.Is(err, object.ErrMissing) { // an import may be shallow
-				break
-			} else if err != nil {
-				return nil, err
-			}
-			steps.Add(id, s)
+	c, err := object.ReadCommit(r, id)
+	for bytes := 0; err == nil && len(c.Parents) > 0 && len(late) < maxLateCommits && bytes < maxLateBytes; {
+		tree := c.Tree
+		if c, err = object.ReadCommit(r, c.Parents[0]); err != nil {
+			break
+		}
+		var s step
+		if s, err = stepBetween(r, c.Tree, tree); err != nil || s.anew {
+			break
 		}
 		late = append(late, s)
 		bytes += s.bytes
-		id = s.parent
 	}
-	return late, nil
+	if errors.Is(err, object.ErrMissing) { // an import may be shallow
+		return late, nil
+	}
+	return late, err
 }
 
-func readStep(r object.Reader, id object.ID) (step, error) {
-	c, err := object.ReadCommit(r, id)
-	if err != nil || len(c.Parents) == 0 {
-		return step{}, err
+func stepBetween(r object.Reader, from, to object.ID) (step, error) {
+	s, known := steps.Get([2]object.ID{from, to})
+	if known {
+		return s, nil
 	}
-	from, err := object.TreeOf(r, c.Parents[0])
-	if err != nil {
-		return step{}, err
+	s, err := readStep(r, from, to)
+	if err == nil {
+		steps.Add([2]object.ID{from, to}, s)
 	}
-	if anew, err := startsAnew(r, from, c.Tree); anew || err != nil {
-		return step{}, err
-	}
-	s, err := stepBetween(r, from, c.Tree)
-	s.parent = c.Parents[0]
 	return s, err
 }
 
@@ -95,8 +92,11 @@ func startsAnew(r object.Reader, from, to object.ID) (bool, error) {
 	return !slices.ContainsFunc(after, func(e object.Entry) bool { return names[e.Name] }), nil
 }
 
-// stepBetween compares two trees. It finds nothing if they differ in too many files.
-func stepBetween(r object.Reader, from, to object.ID) (step, error) {
+// readStep compares two trees. It finds nothing if they differ in too many files.
+func readStep(r object.Reader, from, to object.ID) (step, error) {
+	if anew, err := startsAnew(r, from, to); anew || err != nil {
+		return step{anew: anew}, err
+	}
 	var s step
 	deltas, err := diffIfFew(r, from, to, maxCheckedFiles)
 	if err != nil {

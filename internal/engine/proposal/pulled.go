@@ -38,9 +38,6 @@ func (r rebaser) checkPulled(t Trees, merged object.ID) error {
 	if err != nil || len(change.files) == 0 {
 		return err
 	}
-	if anew, err := startsAnew(r.objects, t.Trunk, merged); anew || err != nil {
-		return err
-	}
 	p := &pulled{rebaser: r, commit: t.Commits.Pushed, merged: merged, change: change.files}
 	if p.late, err = lateSteps(r.objects, t.Commits.Base); err != nil {
 		return err
