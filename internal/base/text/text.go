@@ -19,6 +19,9 @@ func Line(s string) string { return escape(s, "") }
 func Block(s string) string { return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
 
 func escape(s, keep string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for len(s) > 0 {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -112,9 +111,8 @@ func (con *Console) PrintTable(heading []string, rows [][]string) {
 	if con.printed {
 		con.Printf("")
 	}
-	for _, line := range Table(heading, rows) {
-		con.Printf("%s", line)
-	}
+	con.printed = true
+	fmt.Fprintln(con.Stdout, strings.Join(Table(heading, rows), "\n"))
 }
 
 // PrintFitted prints a table whose last column can be cut to fit a terminal.
@@ -124,21 +122,27 @@ func (con *Console) PrintFitted(heading []string, rows [][]string) {
 	}
 }
 
-// Table returns the lines of a heading and its rows, in columns.
+// Table returns the lines of a heading and its rows, in columns. A very long cell pushes only its own row aside.
 func Table(heading []string, rows [][]string) (lines []string) {
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, strings.Join(heading, "\t"))
-	for _, row := range rows {
-		cells := make([]string, len(row))
+	const widest, gap = 72, 2
+	table := append([][]string{heading}, rows...)
+	var widths []int
+	for _, row := range table {
+		widths = append(widths, make([]int, max(len(row)-len(widths), 0))...)
 		for i, cell := range row {
-			cells[i] = text.Line(cell)
+			if width := ansi.StringWidth(text.Line(cell)); width <= widest {
+				widths[i] = max(widths[i], width)
+			}
 		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	_ = w.Flush() // into memory
-	for line := range strings.Lines(table.String()) {
-		lines = append(lines, strings.TrimRight(line, " \n"))
+	for _, row := range table {
+		var line strings.Builder
+		for i, cell := range row {
+			cell = text.Line(cell)
+			line.WriteString(cell)
+			line.WriteString(strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+gap))
+		}
+		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}
 	return lines
 }

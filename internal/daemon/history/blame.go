@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -15,7 +16,9 @@ import (
 type Branch struct {
 	// Name is for messages.
 	Name string
-	Tip  object.ID
+	// Tip is where it was once the log had the entry Seq.
+	Tip object.ID
+	Seq oplog.Seq
 	// Has reports whether a commit that has landed somewhere is in its history.
 	Has func(object.ID) (bool, error)
 }
@@ -35,14 +38,66 @@ func (x *Index) Blame(outliner proposal.Outliner, on Branch, path oplog.Path) (w
 	if err != nil {
 		return nil, err
 	}
-	blame := make(wire.Blame, len(t.units))
-	for i, u := range t.units {
-		blame[i] = wire.Credit{Symbol: path.Symbol(""), Line: 1}
-		if u.unit != nil {
-			blame[i] = wire.Credit{Symbol: path.Symbol(u.unit.Name), Line: u.unit.Line}
-		}
+	units := slices.Clone(t.units)
+	landings := x.Landings(path)
+	landings = landings[:sort.Search(len(landings), func(i int) bool { return landings[i].Seq > on.Seq })]
+	origins, err := x.originsOf(t, on, path, landings)
+	if err != nil {
+		return nil, err
 	}
-	for _, l := range slices.Backward(x.Landings(path)) {
+	credits := map[int]wire.Credit{imported: {}}
+	blame := make(wire.Blame, len(units))
+	for i, u := range units {
+		credit, known := credits[origins[i]]
+		if !known {
+			if credit, err = x.credit(landings[origins[i]]); err != nil {
+				return nil, err
+			}
+			credits[origins[i]] = credit
+		}
+		credit.Symbol = path.Symbol("")
+		credit.Line = 1
+		if u.unit != nil {
+			credit.Symbol = path.Symbol(u.unit.Name)
+			credit.Line = u.unit.Line
+		}
+		blame[i] = credit
+	}
+	return blame, nil
+}
+
+// imported is the origin of text that no landing gave.
+const imported = -1
+
+// maxBlamed is how many files the index remembers the last blame of.
+const maxBlamed = 32
+
+// branchFile is a file on a gated branch.
+type branchFile struct {
+	branch string
+	path   oplog.Path
+}
+
+// blamed is what a blame found, at which the next one of that file can stop.
+type blamed struct {
+	// tip was the branch's, and landings is how many the file had had.
+	tip      object.ID
+	landings int
+	// origins are by where each unit began.
+	origins map[int]int
+}
+
+// originsOf returns, for each unit of a new trace, the index of the landing that gave it its text.
+func (x *Index) originsOf(t *trace, on Branch, path oplog.Path, landings []Landing) ([]int, error) {
+	units := slices.Clone(t.units)
+	origins := slices.Repeat([]int{imported}, len(units))
+	last, _ := x.blamed.Get(branchFile{on.Name, path})
+	for i, l := range slices.Backward(landings) {
+		if i+1 == last.landings {
+			if err := x.resume(t, last, path, origins); err != nil {
+				return nil, err
+			}
+		}
 		if len(t.units) == 0 {
 			break
 		}
@@ -59,20 +114,31 @@ func (x *Index) Blame(outliner proposal.Outliner, on Branch, path oplog.Path) (w
 		if err != nil {
 			return nil, err
 		}
-		if len(changed) == 0 {
-			continue
-		}
-		credit, err := x.credit(l)
-		if err != nil {
-			return nil, err
-		}
-		for _, i := range changed {
-			credit.Symbol = blame[i].Symbol
-			credit.Line = blame[i].Line
-			blame[i] = credit
+		for _, position := range changed {
+			origins[position] = i
 		}
 	}
-	return blame, nil
+	found := blamed{on.Tip, len(landings), make(map[int]int, len(units))}
+	for i, u := range units {
+		found.origins[u.head] = origins[i]
+	}
+	x.blamed.Add(branchFile{on.Name, path}, found)
+	return origins, nil
+}
+
+// resume takes out of the trace the units whose origins an earlier blame has found.
+func (x *Index) resume(t *trace, last blamed, path oplog.Path, origins []int) error {
+	if _, err := x.traceTo(t, last.tip, path); err != nil {
+		return err
+	}
+	t.units = slices.DeleteFunc(t.units, func(u traced) bool {
+		origin, known := last.origins[u.head]
+		if known {
+			origins[u.position] = origin
+		}
+		return known
+	})
+	return nil
 }
 
 func (x *Index) traceTo(t *trace, commit object.ID, path oplog.Path) (changed []int, err error) {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -27,6 +29,8 @@ type Index struct {
 
 	mu sync.RWMutex
 	tables
+
+	blamed *lru.Cache[branchFile, blamed]
 }
 
 // tables only ever grow at their ends, so a slice taken from them stays valid.
@@ -80,6 +84,7 @@ type Push struct {
 
 // Landing is a commit of trunk, which changed Paths from the commit Onto.
 type Landing struct {
+	Seq          oplog.Seq
 	Change       oplog.ChangeID
 	Commit, Onto object.ID
 	Paths        []oplog.Path
@@ -99,7 +104,9 @@ type summary struct {
 // NewIndex returns an index that is empty until the first Update. It keeps a
 // cache in the file at path, whose loss costs one slow Update.
 func NewIndex(objects object.Reader, logTip func() (object.ID, error), path string) *Index {
-	return &Index{objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables()}
+	x := &Index{objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables()}
+	x.blamed, _ = lru.New[branchFile, blamed](maxBlamed) // the size is valid
+	return x
 }
 
 var errStale = errors.New("the index is not of this log")
@@ -150,6 +157,7 @@ func (x *Index) reset() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.tables = newTables()
+	x.blamed.Purge()
 	x.file.discard()
 }
 
@@ -220,13 +228,13 @@ func (x *Index) subjectsOf(e *oplog.Entry, head oplog.Head) (s summary, err erro
 	for _, n := range Fields[oplog.NewSession](e.Op) {
 		s.Sessions = append(s.Sessions, Session{ID: oplog.SessionOf(n.Token), Seq: e.Seq, Agent: n.Agent})
 	}
-	s.Landings, err = landingsOf(x.objects, oplog.LandedBy(e.Op))
+	s.Landings, err = landingsOf(x.objects, e)
 	return s, err
 }
 
-func landingsOf(objects object.Reader, landed []oplog.Merged) ([]Landing, error) {
+func landingsOf(objects object.Reader, e *oplog.Entry) ([]Landing, error) {
 	var landings []Landing
-	for _, m := range landed {
+	for _, m := range oplog.LandedBy(e.Op) {
 		before, err := object.TreeOf(objects, m.Onto)
 		if err != nil {
 			return nil, err
@@ -235,7 +243,7 @@ func landingsOf(objects object.Reader, landed []oplog.Merged) ([]Landing, error)
 		if err != nil {
 			return nil, err
 		}
-		l := Landing{Change: m.Change, Commit: m.Commit, Onto: m.Onto}
+		l := Landing{Seq: e.Seq, Change: m.Change, Commit: m.Commit, Onto: m.Onto}
 		for _, d := range deltas {
 			l.Paths = append(l.Paths, oplog.PathOf(d.Path))
 		}

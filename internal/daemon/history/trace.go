@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"sort"
@@ -121,23 +122,29 @@ func (t *trace) find(units []*traced, earlier, later object.Object) error {
 		}
 		return nil
 	}
-	names := make(map[int]string)
+	names := make(map[int]string, len(units))
+	byName := make(map[string]traced, len(units))
+	for _, u := range units {
+		names[u.head] = ""
+		byName[u.unit.Name] = traced{}
+	}
 	if after != nil {
 		for u, start := range after.Offsets() {
-			names[start] = u.Name
+			if _, wanted := names[start]; wanted {
+				names[start] = u.Name
+				byName[u.Name] = traced{}
+			}
 		}
 	}
-	byName := make(map[string]traced)
 	for u, start := range before.Offsets() {
-		byName[u.Name] = tracedAt(u, 0, start)
+		if _, wanted := byName[u.Name]; wanted {
+			byName[u.Name] = tracedAt(u, 0, start)
+		}
 	}
 	for _, u := range units {
-		was, found := byName[names[u.head]]
-		if !found {
-			was, found = byName[u.unit.Name]
-		}
+		was := cmp.Or(byName[names[u.head]], byName[u.unit.Name])
 		u.head = gone
-		if found && was.unit.SameText(u.unit) {
+		if was.unit != nil && was.unit.SameText(u.unit) {
 			u.head = was.head
 			u.tail = was.tail
 		}

@@ -150,21 +150,28 @@ func (svc *Service) Blame(ctx context.Context, c gate.Caller, p wire.BlameParams
 	if err != nil {
 		return nil, err
 	}
+	branch := history.Branch{Name: cmp.Or(on.Target, "trunk")}
+	var several bool
+	err = svc.ledger.View(func(s *policy.State) {
+		branch.Tip = s.Branch(on.Target).Tip
+		branch.Seq = s.Head.Seq
+		several = len(s.Branches) > 1
+	})
+	if err != nil {
+		return nil, err
+	}
 	if err := svc.history.Update(); err != nil {
 		return nil, err
 	}
-	var several bool
-	svc.ledger.Peek(func(s *policy.State) { several = len(s.Branches) > 1 })
-	has := func(id object.ID) (bool, error) {
+	branch.Has = func(id object.ID) (bool, error) {
 		if ctx.Err() != nil { // it is asked before each version is read
 			return false, context.Cause(ctx)
 		}
 		if !several {
 			return true, nil
 		}
-		return svc.gate.HasLanded(on.Target, on.Commit, id)
+		return svc.gate.HasLanded(on.Target, branch.Tip, id)
 	}
-	branch := history.Branch{Name: cmp.Or(on.Target, "trunk"), Tip: on.Commit, Has: has}
 	return svc.history.Blame(svc.gate.Outlines, branch, p.Path)
 }
 

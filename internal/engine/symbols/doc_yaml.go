@@ -11,7 +11,7 @@ type line struct {
 }
 
 func linesOf(src []byte) []line {
-	var lines []line
+	lines := make([]line, 0, bytes.Count(src, []byte("\n"))+1)
 	for at := 0; at < len(src); at++ {
 		end := lineEnd(src, at)
 		if start := skipSpace(src[:end], at); start < end {
@@ -76,7 +76,7 @@ func (s yamlScanner) colon(l line) int {
 
 // mapping reads lines as the keys of one mapping, and reports whether they are.
 func (s yamlScanner) mapping(lines []line, depth int) ([]part, bool) {
-	members := list{src: s.src}
+	members := list{src: s.src, parts: make([]part, 0, countAtIndent(lines))}
 	indent := -1
 	for len(lines) > 0 {
 		l := lines[0]
@@ -96,6 +96,16 @@ func (s yamlScanner) mapping(lines []line, depth int) ([]part, bool) {
 		lines = lines[n:]
 	}
 	return members.done()
+}
+
+// countAtIndent counts the lines that begin in the same column as the first.
+func countAtIndent(lines []line) (count int) {
+	for _, l := range lines {
+		if l.indent == lines[0].indent {
+			count++
+		}
+	}
+	return count
 }
 
 // extent returns how many lines belong to the key on the first.
