@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,8 +101,27 @@ func forkPoint(ctx context.Context, git gitcmd.Git) (object.ID, error) {
 	return object.ID{}, nil
 }
 
+// snapshot returns the tree that git add --all would lead to. The search for
+// new files is the longer part of that and often finds none, so it runs beside the rest.
 func snapshot(ctx context.Context, git gitcmd.Git) (object.ID, error) {
-	if _, err := git.Run(ctx, "add", "--all"); err != nil {
+	var untracked strings.Builder
+	var searchErr error
+	var searching sync.WaitGroup
+	searching.Go(func() {
+		searchErr = git.Pipe(ctx, nil, &untracked, "ls-files", "--others", "--exclude-standard", "-z")
+	})
+	tree, err := treeAfter(ctx, git, nil, "add", "--update")
+	searching.Wait()
+	if err := cmp.Or(err, searchErr); err != nil || untracked.Len() == 0 {
+		return tree, err
+	}
+	paths := strings.ReplaceAll(untracked.String(), "/\x00", "\x00") // a repository within is listed with a slash
+	return treeAfter(ctx, git, strings.NewReader(paths), "update-index", "--add", "-z", "--stdin")
+}
+
+// treeAfter runs a command that changes the index, and returns the tree of that.
+func treeAfter(ctx context.Context, git gitcmd.Git, input io.Reader, args ...string) (object.ID, error) {
+	if err := git.Pipe(ctx, input, io.Discard, args...); err != nil {
 		return object.ID{}, err
 	}
 	tree, err := git.Run(ctx, "write-tree")
