@@ -40,7 +40,11 @@ func newFolder[V comparable](dir string) *folder[V] {
 func (f *folder[V]) stampOf(name string) (stamp, error) {
 	var st unix.Stat_t
 	err := unix.Lstat(filepath.Join(f.dir, name), &st)
-	return stamp{inode: st.Ino, size: st.Size, ctime: st.Ctim, mtime: st.Mtim}, err
+	return stampFrom(&st), err
+}
+
+func stampFrom(st *unix.Stat_t) stamp {
+	return stamp{inode: st.Ino, size: st.Size, ctime: st.Ctim, mtime: st.Mtim}
 }
 
 // scan calls keep for everything but directories, removes what it declines
@@ -66,9 +70,9 @@ func (f *folder[V]) scan(keep func(name string, e fs.DirEntry, now stamp) (V, bo
 			before := kept
 			if e.IsDir() {
 				err = walk(name)
-			} else if now, statErr := f.stampOf(name); statErr == nil {
-				if version, ok := keep(name, e, now); ok {
-					found[name] = placed[V]{version, now}
+			} else if e.stamp != nil {
+				if version, ok := keep(name, e, *e.stamp); ok {
+					found[name] = placed[V]{version, *e.stamp}
 					kept++
 				}
 			}
@@ -86,15 +90,37 @@ func (f *folder[V]) scan(keep func(name string, e fs.DirEntry, now stamp) (V, bo
 	return err
 }
 
+// listed is an entry of a directory. One that is no directory has a stamp, unless it has just gone.
+type listed struct {
+	fs.DirEntry
+	stamp *stamp
+}
+
 // readDir lists a directory, and undoes any mode that a command gave it.
-func readDir(dir string) ([]fs.DirEntry, error) {
+// It asks about each file through the open directory, which spares the kernel the walk along its path.
+func readDir(dir string) ([]listed, error) {
 	const mode = 0o755
-	if info, err := os.Lstat(dir); err == nil && info.Mode().Perm() != mode {
+	var st unix.Stat_t
+	if unix.Lstat(dir, &st) == nil && st.Mode&0o777 != mode {
 		if err := os.Chmod(dir, mode); err != nil {
 			return nil, err
 		}
 	}
-	return os.ReadDir(dir)
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	opened := os.NewFile(uintptr(fd), dir)
+	defer opened.Close()
+	entries, err := opened.ReadDir(-1)
+	list := make([]listed, len(entries))
+	for i, e := range entries {
+		list[i].DirEntry = e
+		if !e.IsDir() && unix.Fstatat(fd, e.Name(), &st, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			list[i].stamp = new(stampFrom(&st))
+		}
+	}
+	return list, err
 }
 
 // become makes the folder hold exactly wanted, calling write for what it lacks.
@@ -111,10 +137,15 @@ func (f *folder[V]) become(wanted map[string]V, write func(root *os.Root, name s
 		return err
 	}
 	defer root.Close()
-	for name, version := range wanted {
-		if _, ok := f.files[name]; ok {
-			continue
+	var lacking []string
+	for name := range wanted {
+		if _, ok := f.files[name]; !ok {
+			lacking = append(lacking, name)
 		}
+	}
+	slices.Sort(lacking) // one directory after another is quicker
+	for _, name := range lacking {
+		version := wanted[name]
 		err := write(root, name, version)
 		if errors.Is(err, fs.ErrNotExist) && root.MkdirAll(path.Dir(name), 0o755) == nil {
 			err = write(root, name, version)

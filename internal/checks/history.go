@@ -3,7 +3,6 @@ package checks
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +50,7 @@ func (g gitDir) put(name string, content []byte) error {
 // write makes the checkout a clean clone whose HEAD has the job's tree. Its objects are to be seen at borrowed.
 func (g gitDir) write(ctx context.Context, borrowed string) error {
 	h := g.job.History
-	head, err := g.commit()
+	head, err := g.commit(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,7 +90,7 @@ func tagsOf(dir string) (gitdir.Refs, error) {
 }
 
 // commit writes a commit of the job's tree, and all of it that trunk lacks.
-func (g gitDir) commit() (object.ID, error) {
+func (g gitDir) commit(ctx context.Context) (object.ID, error) {
 	trunk := g.job.History.Trunk
 	base, err := object.TreeOf(g.job.Objects, trunk)
 	if err != nil || base == g.tree {
@@ -104,47 +103,54 @@ func (g gitDir) commit() (object.ID, error) {
 	who := fmt.Sprintf("Lonca <%s> %d +0000", oplog.DaemonEmail, time.Now().Unix())
 	commit := object.New(object.TypeCommit,
 		fmt.Appendf(nil, "%sauthor %s\ncommitter %[2]s\n\nMerge the changes under test\n", text, who))
-	return commit.ID, errors.Join(g.store(commit), g.storeNew(base, g.tree))
+	ids, err := appendNew(nil, g.job.Objects, base, g.tree)
+	if err != nil {
+		return object.ID{}, err
+	}
+	return commit.ID, g.store(ctx, commit, ids)
 }
 
-// storeNew writes tree, and what is in it that is not in the same place in base.
-func (g gitDir) storeNew(base, tree object.ID) error {
-	was, baseErr := object.ReadTree(g.job.Objects, base)
-	entries, err := object.ReadTree(g.job.Objects, tree)
-	if err := cmp.Or(baseErr, err); err != nil {
-		return err
+// appendNew appends tree, and what is in it that is not in the same place in base.
+func appendNew(ids []object.ID, r object.Reader, base, tree object.ID) ([]object.ID, error) {
+	deltas, err := object.DiffEntries(r, base, tree)
+	if err != nil {
+		return nil, err
 	}
-	old := make(map[string]object.Node, len(was))
-	for _, e := range was {
-		old[e.Name] = e.Node
-	}
-	for _, e := range entries {
-		switch before := old[e.Name]; {
-		case before.ID == e.ID || e.Mode == object.ModeSubmodule:
-		case e.IsDir() && before.IsDir():
-			err = g.storeNew(before.ID, e.ID)
-		case e.IsDir():
-			err = g.storeNew(object.ID{}, e.ID)
-		default:
-			err = g.storeID(e.ID)
+	for _, d := range deltas {
+		switch {
+		case d.New.IsDir():
+			if ids, err = appendNew(ids, r, d.Old.ID, d.New.ID); err != nil {
+				return nil, err
+			}
+		case d.New.Exists() && d.New.Mode != object.ModeSubmodule:
+			ids = append(ids, d.New.ID)
 		}
+	}
+	return append(ids, tree), nil
+}
+
+// store writes a commit and the objects of these IDs, of which it holds only some in memory at a time.
+func (g gitDir) store(ctx context.Context, commit object.Object, ids []object.ID) error {
+	const mostBytes = 16 << 20
+	batch := []object.Object{commit}
+	size := 0
+	for i, id := range ids {
+		obj, err := object.Find(g.job.Objects, id)
 		if err != nil {
 			return err
 		}
+		batch = append(batch, obj)
+		size += len(obj.Data)
+		if size < mostBytes && i+1 < len(ids) {
+			continue
+		}
+		if err := gitdir.Add(ctx, g.path("."), batch, 0o755); err != nil {
+			return err
+		}
+		batch = nil
+		size = 0
 	}
-	return g.storeID(tree)
-}
-
-func (g gitDir) storeID(id object.ID) error {
-	o, err := object.Find(g.job.Objects, id)
-	if err != nil {
-		return err
-	}
-	return g.store(o)
-}
-
-func (g gitDir) store(o object.Object) error {
-	return gitdir.AddLoose(g.path("."), o, 0o755)
+	return nil
 }
 
 func (g gitDir) writeIndex() error {

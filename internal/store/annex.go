@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lonca.dev/lonca/internal/git/gitcmd"
@@ -69,16 +70,9 @@ func (a *Annex) Has(id object.ID) bool {
 }
 
 // Write adds objects, unsynced.
-func (a *Annex) Write(objects ...object.Object) error {
-	for _, obj := range objects {
-		if a.Has(obj.ID) {
-			continue
-		}
-		if err := gitdir.AddLoose(a.dir, obj, 0o700); err != nil {
-			return err
-		}
-	}
-	return nil
+func (a *Annex) Write(ctx context.Context, objects ...object.Object) error {
+	lacking := slices.DeleteFunc(slices.Clone(objects), func(obj object.Object) bool { return a.Has(obj.ID) })
+	return gitdir.Add(ctx, a.dir, lacking, 0o700)
 }
 
 // Take copies to the store all that the tips lead to and had does not, and returns once that is synced.

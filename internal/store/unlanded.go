@@ -110,12 +110,7 @@ func (s *Store) makeView(ctx context.Context, dir string, u Unlanded) error {
 	if err := writeBare(dir, files); err != nil {
 		return err
 	}
-	for _, obj := range u.Objects {
-		if err := cmp.Or(context.Cause(ctx), gitdir.AddLoose(dir, obj, 0o700)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return gitdir.Add(ctx, dir, u.Objects, 0o700)
 }
 
 // placeView makes a view in scratch or, if that disk is full, wherever there is room.

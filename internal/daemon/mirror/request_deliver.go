@@ -193,7 +193,7 @@ func (c *contact) remake(ctx context.Context, b queue.Batch, m queue.Merged, hea
 			return err
 		}
 	}
-	head, err := c.offer(b, op)
+	head, err := c.offer(ctx, b, op)
 	if err == nil && head != c.refs[headRef(branch)] {
 		heads[headRef(branch)] = head
 	}

@@ -64,7 +64,7 @@ func (u *Upstream) deliver(ctx context.Context, b queue.Batch, faults queue.Faul
 
 // deliverPush moves the upstream's branch over the batch, if it is still where the batch starts.
 func (c *contact) deliverPush(ctx context.Context, b queue.Batch) error {
-	tip, err := c.offer(b, &oplog.Offer{})
+	tip, err := c.offer(ctx, b, &oplog.Offer{})
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (c *contact) deliverPush(ctx context.Context, b queue.Batch) error {
 }
 
 // offer makes the commits of a batch, logs them in op, and puts them in the annex. It returns the last.
-func (c *contact) offer(b queue.Batch, op *oplog.Offer) (object.ID, error) {
+func (c *contact) offer(ctx context.Context, b queue.Batch, op *oplog.Offer) (object.ID, error) {
 	op.Land = oplog.Land{Target: b.Target, Onto: b.Onto}
 	var credits []credit
 	c.svc.ledger.Peek(func(s *policy.State) {
@@ -121,7 +121,7 @@ func (c *contact) offer(b queue.Batch, op *oplog.Offer) (object.ID, error) {
 		}
 	}
 	c.use()
-	return tip, c.annex.Write(slices.Concat(b.Objects, commits)...)
+	return tip, c.annex.Write(ctx, slices.Concat(b.Objects, commits)...)
 }
 
 // credit is all that a change's commit takes from the state.

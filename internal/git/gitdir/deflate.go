@@ -1,16 +1,12 @@
 package gitdir
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha1" //nolint:gosec // it is the checksum of Git's format
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -49,23 +45,6 @@ func EncodeLoose(obj object.Object) []byte {
 	var b bytes.Buffer
 	_ = writeLoose(&b, obj)
 	return b.Bytes()
-}
-
-// AddLoose streams an object, unsynced, into a Git directory that no one is reading. Mode is that of a new directory.
-func AddLoose(dir string, obj object.Object, mode os.FileMode) error {
-	path := OpenObjects(dir).LoosePath(obj.ID)
-	if err := os.MkdirAll(filepath.Dir(path), mode); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode&0o666)
-	if err != nil {
-		return err
-	}
-	w := bufio.NewWriter(f)
-	if err := errors.Join(writeLoose(w, obj), w.Flush(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
 }
 
 // WritePack streams a pack of distinct objects to w, with no deltas, and returns what writes its index.
