@@ -183,7 +183,7 @@ linters:
             github.com/cedar-policy/cedar-go, github.com/pelletier/go-toml/v2, github.com/smacker/go-tree-sitter,
             lonca.dev/lonca/internal/base/fault, lonca.dev/lonca/internal/base/glob, lonca.dev/lonca/internal/base/text,
             lonca.dev/lonca/internal/git/object, lonca.dev/lonca/internal/oplog, lonca.dev/lonca/internal/engine/merge,
-            lonca.dev/lonca/internal/engine/symbols, lonca.dev/lonca/policy]
+            lonca.dev/lonca/internal/base/recent, lonca.dev/lonca/internal/engine/symbols, lonca.dev/lonca/policy]
     forbidigo:
       analyze-types: true
       forbid:

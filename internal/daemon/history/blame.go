@@ -69,31 +69,29 @@ func (x *Index) Blame(outliner proposal.Outliner, on Branch, path oplog.Path) (w
 // imported is the origin of text that no landing gave.
 const imported = -1
 
-// maxBlamed is how many files the index remembers the last blame of.
-const maxBlamed = 32
-
-// branchFile is a file on a gated branch.
-type branchFile struct {
-	branch string
-	path   oplog.Path
+// fileAt is a file on a gated branch, and the latest landing that changed it on any.
+type fileAt struct {
+	branch  string
+	path    oplog.Path
+	landing object.ID
 }
 
 // blamed is what a blame found, at which the next one of that file can stop.
 type blamed struct {
-	// tip was the branch's, and landings is how many the file had had.
-	tip      object.ID
-	landings int
+	// tip was the branch's.
+	tip object.ID
 	// origins are by where each unit began.
 	origins map[int]int
 }
+
+func (b blamed) size() int { return 32 * len(b.origins) }
 
 // originsOf returns, for each unit of a new trace, the index of the landing that gave it its text.
 func (x *Index) originsOf(t *trace, on Branch, path oplog.Path, landings []Landing) ([]int, error) {
 	units := slices.Clone(t.units)
 	origins := slices.Repeat([]int{imported}, len(units))
-	last, _ := x.blamed.Get(branchFile{on.Name, path})
 	for i, l := range slices.Backward(landings) {
-		if i+1 == last.landings {
+		if last, known := x.blamed.Get(fileAt{on.Name, path, l.Commit}); known {
 			if err := x.resume(t, last, path, origins); err != nil {
 				return nil, err
 			}
@@ -118,11 +116,13 @@ func (x *Index) originsOf(t *trace, on Branch, path oplog.Path, landings []Landi
 			origins[position] = i
 		}
 	}
-	found := blamed{on.Tip, len(landings), make(map[int]int, len(units))}
+	found := blamed{on.Tip, make(map[int]int, len(units))}
 	for i, u := range units {
 		found.origins[u.head] = origins[i]
 	}
-	x.blamed.Add(branchFile{on.Name, path}, found)
+	if len(landings) > 0 {
+		x.blamed.Put(fileAt{on.Name, path, landings[len(landings)-1].Commit}, found)
+	}
 	return origins, nil
 }
 

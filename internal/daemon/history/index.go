@@ -11,8 +11,7 @@ import (
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -30,7 +29,7 @@ type Index struct {
 	mu sync.RWMutex
 	tables
 
-	blamed *lru.Cache[branchFile, blamed]
+	blamed *recent.Cache[fileAt, blamed]
 }
 
 // tables only ever grow at their ends, so a slice taken from them stays valid.
@@ -104,9 +103,10 @@ type summary struct {
 // NewIndex returns an index that is empty until the first Update. It keeps a
 // cache in the file at path, whose loss costs one slow Update.
 func NewIndex(objects object.Reader, logTip func() (object.ID, error), path string) *Index {
-	x := &Index{objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables()}
-	x.blamed, _ = lru.New[branchFile, blamed](maxBlamed) // the size is valid
-	return x
+	return &Index{
+		objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables(),
+		blamed: recent.New[fileAt](8<<20, blamed.size),
+	}
 }
 
 var errStale = errors.New("the index is not of this log")
@@ -157,7 +157,6 @@ func (x *Index) reset() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.tables = newTables()
-	x.blamed.Purge()
 	x.file.discard()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/engine/merge"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
@@ -30,6 +31,14 @@ type edits map[string]steps
 
 // editsBetween returns the edits from one commit to another, in the files that wanted accepts.
 func editsBetween(r object.Reader, from, to object.ID, wanted func(path string) bool) (edits, error) {
+	deltas, err := filesBetween(r, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return editsIn(r, deltas, wanted)
+}
+
+func filesBetween(r object.Reader, from, to object.ID) ([]object.Delta, error) {
 	before, err := object.TreeOf(r, from)
 	if err != nil {
 		return nil, err
@@ -38,18 +47,23 @@ func editsBetween(r object.Reader, from, to object.ID, wanted func(path string) 
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := object.Diff(r, before, after, proposal.MaxFiles)
-	if err != nil {
-		return nil, err
-	}
+	return object.Diff(r, before, after, proposal.MaxFiles)
+}
+
+// knownSteps has those between two versions of a file, which each push of their author's may ask for again.
+var knownSteps = recent.New[[2]object.Node](16<<20, func(s steps) int { return 32 * len(s) })
+
+func editsIn(r object.Reader, deltas []object.Delta, wanted func(path string) bool) (edits, error) {
 	found := make(edits)
 	for _, d := range deltas {
 		if !wanted(d.Path) {
 			continue
 		}
-		if found[d.Path], err = stepsOf(r, d); err != nil {
+		done, err := knownSteps.Load([2]object.Node{d.Old, d.New}, func() (steps, error) { return stepsOf(r, d) })
+		if err != nil {
 			return nil, err
 		}
+		found[d.Path] = done
 	}
 	return found, nil
 }

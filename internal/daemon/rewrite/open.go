@@ -52,7 +52,7 @@ func editsOf(r object.Reader, commits []proposal.Pushed, wanted func(path string
 		if len(c.Parents) > 1 {
 			continue
 		}
-		done, err := newCommit(r, c.ID, c.Commit, wanted).edits()
+		done, err := newCommit(r, c.ID, c.Commit).edits(wanted)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"errors"
 	"slices"
 	"sync"
 
@@ -15,39 +14,6 @@ const (
 	maxRead     = 2000
 	maxByAuthor = 64
 )
-
-// commit is a commit with what it does to its first parent, which is worked out when first asked for.
-type commit struct {
-	id object.ID
-	object.Commit
-	edits func() (edits, error)
-}
-
-func newCommit(r object.Reader, id object.ID, c object.Commit, wanted func(path string) bool) *commit {
-	made := &commit{id: id, Commit: c}
-	var mu sync.Mutex
-	var known edits
-	made.edits = func() (_ edits, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if known == nil {
-			known, err = editsBetween(r, made.parent(), id, wanted)
-		}
-		if errors.Is(err, object.ErrTooLarge) { // as an import's first commit may be
-			known = edits{}
-			err = nil
-		}
-		return known, err
-	}
-	return made
-}
-
-func (c *commit) parent() object.ID {
-	if len(c.Parents) == 0 {
-		return object.ID{}
-	}
-	return c.Parents[0]
-}
 
 // Recent is the commits that have landed lately, by author. Its zero value is
 // ready, and it is safe for concurrent use.
@@ -113,7 +79,7 @@ func (x *Recent) catchUp(trunk Landed) error {
 				amended[old] = true
 			}
 		} else if len(c.Parents) <= 1 && len(pushed) == 0 {
-			fresh = append(fresh, newCommit(trunk.Store, id, c, anyPath))
+			fresh = append(fresh, newCommit(trunk.Store, id, c))
 		}
 	}
 	for _, c := range slices.Backward(fresh) {

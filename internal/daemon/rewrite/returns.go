@@ -34,7 +34,11 @@ func (q *inquiry) checkReturns() error {
 		fresh = net
 	}
 	for _, original := range slices.Backward(q.landed) {
-		if len(fresh.within(original.known())) == 0 && !q.isCopied(original) {
+		done, err := original.edits(fresh.touches)
+		if err != nil {
+			return err
+		}
+		if len(fresh.within(done)) == 0 && !q.isCopied(original) {
 			continue
 		}
 		if held, err := q.graph.Contains(latest, original.id); err != nil {
@@ -42,7 +46,7 @@ func (q *inquiry) checkReturns() error {
 		} else if !held {
 			continue
 		}
-		if err := q.checkUndone(original, fresh, latest[0]); err != nil {
+		if err := q.checkUndone(original, done, fresh, latest[0]); err != nil {
 			return err
 		}
 		if err := q.checkCorrected(original, latest[0]); err != nil {
@@ -53,10 +57,11 @@ func (q *inquiry) checkReturns() error {
 }
 
 // checkUndone refuses if the push does again what original did, and no commit of it was written to do so.
-func (q *inquiry) checkUndone(original *commit, fresh edits, base object.ID) error {
-	again := fresh.within(original.known())
+// Done is what original did to the files of fresh.
+func (q *inquiry) checkUndone(original *commit, done, fresh edits, base object.ID) error {
+	again := fresh.within(done)
 	for _, c := range q.pushed {
-		if len(again.within(c.known())) == 0 || q.copies(c, original) {
+		if len(again.within(c.shared)) == 0 || q.copies(c, original) {
 			continue
 		}
 		knowing, err := q.graph.Contains(c.Parents, original.id)
@@ -64,10 +69,10 @@ func (q *inquiry) checkUndone(original *commit, fresh edits, base object.ID) err
 			return err
 		}
 		if knowing {
-			again = again.without(c.known())
+			again = again.without(c.shared)
 		}
 	}
-	if !again.repeats(original.known()) {
+	if !again.repeats(done) {
 		return nil
 	}
 	return fault.Refusef("the push brings back %s in %s: it has landed before, and %s has undone it since",
@@ -79,10 +84,14 @@ func (q *inquiry) checkUndone(original *commit, fresh edits, base object.ID) err
 
 // checkCorrected refuses if a pushed commit is original with something taken out, and a merge has put that back.
 func (q *inquiry) checkCorrected(original *commit, base object.ID) error {
-	removed := original.known().without(q.all)
 	at := slices.IndexFunc(q.pushed, func(c *commit) bool { return q.copies(c, original) })
-	if at < 0 || len(removed) == 0 {
+	if at < 0 {
 		return nil
+	}
+	done, err := original.edits(anyPath)
+	removed := done.without(q.all)
+	if err != nil || len(removed) == 0 {
+		return err
 	}
 	corrected := q.pushed[at]
 	if follows, err := q.graph.Contains(corrected.Parents, original.id); follows || err != nil {

@@ -66,6 +66,11 @@ func (x *Recent) Amended(p Push) ([]object.ID, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, c := range landed {
+		if q.landed[i], err = c.sharing(q.all.touches); err != nil {
+			return nil, err
+		}
+	}
 	if err := q.checkReturns(); err != nil {
 		return nil, err
 	}
@@ -91,12 +96,12 @@ func (x *Recent) Standing(trunk Landed, author string, id object.ID) (latest boo
 func (q *inquiry) readPush() (exact []object.ID, err error) {
 	q.theirs = make(map[string]bool)
 	for _, c := range q.landed {
-		done, err := c.edits()
+		files, err := c.files()
 		if err != nil {
 			return nil, err
 		}
-		for path := range done {
-			q.theirs[path] = true
+		for _, d := range files {
+			q.theirs[d.Path] = true
 		}
 	}
 	q.all = make(edits)
@@ -120,13 +125,12 @@ func (q *inquiry) readPush() (exact []object.ID, err error) {
 		if len(p.Parents) > 1 || len(q.landed) == 0 {
 			continue
 		}
-		c := newCommit(q.Objects, p.ID, p.Commit, func(path string) bool { return q.theirs[path] })
-		done, err := c.edits()
+		c, err := newCommit(q.Objects, p.ID, p.Commit).sharing(func(path string) bool { return q.theirs[path] })
 		if err != nil {
 			return nil, err
 		}
 		q.pushed = append(q.pushed, c)
-		q.all.add(done)
+		q.all.add(c.shared)
 	}
 	return exact, nil
 }
@@ -155,14 +159,8 @@ func (q *inquiry) copies(c, original *commit) bool {
 		return false
 	}
 	// A script makes many commits in one second, so the date is not enough.
-	return len(c.known().within(original.known())) > 0 ||
+	return len(c.shared.within(original.shared)) > 0 ||
 		!logged && c.Subject() == original.Subject() && slices.Equal(c.Parents, original.Parents)
-}
-
-// known returns the edits of a commit whose edits have been read.
-func (c *commit) known() edits {
-	done, _ := c.edits()
-	return done
 }
 
 func (q *inquiry) isCopied(original *commit) bool {

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 
 	"lonca.dev/lonca/internal/base/fault"
@@ -16,7 +17,7 @@ func (q *inquiry) amendedRuns(forced bool) ([]object.ID, error) {
 	done := make(map[object.ID]bool)
 	for _, c := range q.landed {
 		passedOver := forced && slices.Contains(q.Frontier, c.parent())
-		if done[c.id] || !passedOver && len(q.all.within(c.known())) == 0 && !q.isCopied(c) {
+		if done[c.id] || !passedOver && len(q.all.within(c.shared)) == 0 && !q.isCopied(c) {
 			continue
 		}
 		run, err := q.runAround(c, done)
@@ -90,8 +91,14 @@ func (q *inquiry) replaces(run []*commit) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	done := make(map[*commit]edits)
+	for _, c := range run {
+		if done[c], err = c.edits(anyPath); err != nil {
+			return false, err
+		}
+	}
 	copied := slices.ContainsFunc(run, q.isCopied)
-	if !copied && !q.squashes(run, net) {
+	if !copied && !q.squashes(done, net) {
 		return false, nil
 	}
 	missing := net.without(q.all)
@@ -99,7 +106,7 @@ func (q *inquiry) replaces(run []*commit) (bool, error) {
 		return true, nil
 	}
 	dropped := slices.DeleteFunc(slices.Clone(run), func(c *commit) bool {
-		return copied && (q.isCopied(c) || len(c.known().within(missing)) == 0)
+		return copied && (q.isCopied(c) || len(done[c].within(missing)) == 0)
 	})
 	if len(dropped) == 0 || q.Fixed {
 		return len(dropped) == 0, nil
@@ -110,9 +117,9 @@ func (q *inquiry) replaces(run []*commit) (bool, error) {
 			q.Branch, text.Quote("HEAD:"+q.Branch), text.Pull(q.Branch))
 }
 
-// squashes reports whether the push, by what it does, seems to be made of the commits in run, whose edits are net.
+// squashes reports whether the push, by what it does, seems to be made of commits with these edits, net in all.
 // Separate pieces of work also share edits, such as an import, so it matters how the work began.
-func (q *inquiry) squashes(run []*commit, net edits) bool {
+func (q *inquiry) squashes(done map[*commit]edits, net edits) bool {
 	repeats := q.all.repeats
 	switch {
 	case q.Forced:
@@ -121,7 +128,7 @@ func (q *inquiry) squashes(run []*commit, net edits) bool {
 	case q.Start == wire.StartBranch:
 		repeats = q.all.repeatsMostOf
 	}
-	return repeats(net) || slices.ContainsFunc(run, func(c *commit) bool { return repeats(c.known()) })
+	return repeats(net) || slices.ContainsFunc(slices.Collect(maps.Values(done)), repeats)
 }
 
 func describe(run []*commit) string {

@@ -4,8 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/engine/merge"
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/git/object"
@@ -38,7 +37,16 @@ type step struct {
 
 // steps spares each push the reading of what the ones before it read.
 // The names of two trees fix their step, so what this holds changes no result.
-var steps, _ = lru.New[[2]object.ID, step](8 * maxLateCommits) // the size is valid
+var steps = recent.New[[2]object.ID](32<<20, step.size)
+
+// size is about the memory that s takes.
+func (s step) size() (bytes int) {
+	const perFile, perWord = 512, 64
+	for _, w := range s.files {
+		bytes += perFile + perWord*(len(w.gained)+len(w.lost))
+	}
+	return bytes
+}
 
 // lateSteps returns what has lately led to a commit, newest first.
 func lateSteps(r object.Reader, id object.ID) ([]step, error) {
@@ -63,15 +71,7 @@ func lateSteps(r object.Reader, id object.ID) ([]step, error) {
 }
 
 func stepBetween(r object.Reader, from, to object.ID) (step, error) {
-	s, known := steps.Get([2]object.ID{from, to})
-	if known {
-		return s, nil
-	}
-	s, err := readStep(r, from, to)
-	if err == nil {
-		steps.Add([2]object.ID{from, to}, s)
-	}
-	return s, err
+	return steps.Load([2]object.ID{from, to}, func() (step, error) { return readStep(r, from, to) })
 }
 
 // startsAnew reports whether a tree has other content in the place of all of an earlier one's.

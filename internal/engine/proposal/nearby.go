@@ -123,7 +123,7 @@ func (s *search) read(dir string, file object.Entry) error {
 	}
 	s.bytes += len(blobs[0].Data)
 	if !known && len(s.words) > 0 {
-		vocabularies.Add(file.ID, vocabularyOf(blobs[0].Data))
+		vocabularies.Put(file.ID, vocabularyOf(blobs[0].Data))
 	}
 	return s.visit(path.Join(dir, file.Name), blobs[0])
 }

@@ -3,8 +3,7 @@ package proposal
 import (
 	"hash/maphash"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/git/object"
 )
@@ -18,7 +17,7 @@ type vocabulary struct {
 
 // vocabularies has those of the blobs that were searched lately. A filter never
 // denies a word that is there, so what this holds changes no result.
-var vocabularies, _ = lru.New[object.ID, vocabulary](4 * maxSearchedFiles) // the size is valid
+var vocabularies = recent.New[object.ID](8<<20, func(v vocabulary) int { return 8 * len(v.filter) })
 
 var wordSeed = maphash.MakeSeed()
 

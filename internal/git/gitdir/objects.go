@@ -14,14 +14,15 @@ import (
 	"strings"
 	"sync"
 
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/git/object"
 )
 
 // Objects is an object.Reader that is safe for concurrent use and follows repacks.
 type Objects struct {
 	dir    string
-	recent recent[object.ID]
-	bases  recent[place]
+	recent *recent.Cache[object.ID, object.Object]
+	bases  *recent.Cache[place, object.Object]
 	// pinned has objects by their IDs.
 	pinned sync.Map
 
@@ -31,7 +32,14 @@ type Objects struct {
 }
 
 // OpenObjects reads the objects of the Git directory dir. Close it when done.
-func OpenObjects(dir string) *Objects { return &Objects{dir: filepath.Join(dir, "objects")} }
+func OpenObjects(dir string) *Objects {
+	const keptBytes = 16 << 20
+	sizeOf := func(obj object.Object) int { return len(obj.Data) }
+	return &Objects{
+		dir:    filepath.Join(dir, "objects"),
+		recent: recent.New[object.ID](keptBytes, sizeOf), bases: recent.New[place](keptBytes, sizeOf),
+	}
+}
 
 // LoosePath returns where id is stored if it is in no pack.
 func (o *Objects) LoosePath(id object.ID) string {
@@ -52,7 +60,7 @@ func (o *Objects) Loose(id object.ID) (object.Object, bool) {
 }
 
 func (o *Objects) find(id object.ID, most uint64) (object.Object, error) {
-	if obj, ok := o.recent.get(id); ok {
+	if obj, ok := o.recent.Get(id); ok {
 		return obj, nil
 	}
 	o.mu.Lock()
@@ -83,7 +91,7 @@ func (o *Objects) find(id object.ID, most uint64) (object.Object, error) {
 // Remember makes an object that was just written quick to read.
 func (o *Objects) Remember(obj object.Object) {
 	if obj.Stored == nil {
-		o.recent.put(obj.ID, obj)
+		o.recent.Put(obj.ID, obj)
 	}
 }
 
@@ -136,7 +144,7 @@ func (o *Objects) refresh() (map[string]*pack, error) {
 		if p := o.packs[name]; p != nil {
 			packs[name] = p
 		} else if strings.HasSuffix(name, ".idx") && !strings.HasPrefix(name, ".") {
-			if p, err := openPack(filepath.Join(dir, name), &o.bases); err == nil {
+			if p, err := openPack(filepath.Join(dir, name), o.bases); err == nil {
 				packs[name] = p
 			} else if !errors.Is(err, os.ErrNotExist) { // a repack is removing it
 				failure = err

@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
 
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -26,7 +27,7 @@ type pack struct {
 	file  *os.File
 	index *idxfile.MemoryIndex
 	// bases are the objects that deltas were last applied to, shared by all packs.
-	bases *recent[place]
+	bases *recent.Cache[place, object.Object]
 }
 
 // place is where an object is stored.
@@ -35,7 +36,7 @@ type place struct {
 	offset int64
 }
 
-func openPack(indexPath string, bases *recent[place]) (*pack, error) {
+func openPack(indexPath string, bases *recent.Cache[place, object.Object]) (*pack, error) {
 	f, err := os.Open(indexPath)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func (p *pack) read(id object.ID, most uint64) (object.Object, error) {
 }
 
 func (p *pack) readAt(offset int64, depth int, most uint64) (object.Object, error) {
-	if obj, ok := p.bases.get(place{p, offset}); ok {
+	if obj, ok := p.bases.Get(place{p, offset}); ok {
 		return obj, nil
 	}
 	if offset < 0 || depth > MaxDeltaDepth {
@@ -78,7 +79,7 @@ func (p *pack) readAt(offset int64, depth int, most uint64) (object.Object, erro
 		}
 	}
 	if err == nil && depth > 0 {
-		p.bases.put(place{p, offset}, obj)
+		p.bases.Put(place{p, offset}, obj)
 	}
 	return obj, err
 }
