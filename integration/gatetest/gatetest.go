@@ -14,7 +14,6 @@ import (
 
 	"lonca.dev/lonca/internal/audit"
 	"lonca.dev/lonca/internal/base/home"
-	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/ledger"
@@ -64,7 +63,7 @@ func New(tb testing.TB, cfg repo.Config, files map[string]string, pairs ...strin
 		"sessions.ops_per_minute", "100000000", "verification.untested", "allow")
 	_, err = provision.Stage(tb.Context(), cfg, Name, wire.StageParams{Branch: "main"}, nil, nil)
 	g.Check(err)
-	proof, err := client.Prove(tb.Context(), g.key, wire.Repo{}, &genesis)
+	proof, err := g.key.Prove(tb.Context(), wire.Repo{}, &genesis)
 	g.Check(err)
 	_, err = provision.Create(cfg, Name, wire.CreateParams{Person: owner.Person, Genesis: genesis, Proof: *proof})
 	g.Check(err)
@@ -135,7 +134,7 @@ func (g *Gate) prove(c gate.Caller, op oplog.Op) (*oplog.Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Prove(context.Background(), g.key, repo, op)
+	return g.key.Prove(context.Background(), repo, op)
 }
 
 func (g *Gate) submit(c gate.Caller, op oplog.Op, payloads ...oplog.Payload) error {

@@ -8,7 +8,6 @@ import (
 
 	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/audit"
-	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/daemon/repo"
 	"lonca.dev/lonca/internal/engine"
@@ -63,8 +62,7 @@ func (w *writer) work() { w.add(w.agent, &oplog.AcquireLeases{Symbols: []oplog.S
 func (w *writer) person(op oplog.Op) oplog.Actor {
 	key, err := identity.Load(w.Config.Home.PersonKey())
 	w.Check(err)
-	proof, err := client.Prove(w.Context(), key,
-		wire.Repo{Genesis: w.state.Genesis, Head: w.state.Anchors.Latest()}, op)
+	proof, err := key.Prove(w.Context(), wire.Repo{Genesis: w.state.Genesis, Head: w.state.Anchors.Latest()}, op)
 	w.Check(err)
 	return oplog.Actor{Person: "owner", Proof: proof}
 }

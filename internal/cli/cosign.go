@@ -11,6 +11,7 @@ import (
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/cli/view"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
@@ -144,7 +145,7 @@ func (a *app) contestCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			receipt, err := c.SubmitWithoutLogin(a.Ctx, &oplog.Contest{})
+			receipt, err := identity.SubmitWithoutLogin(a.Ctx, c, &oplog.Contest{})
 			if err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/cli/console"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/client/roster"
 	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/git/object"
@@ -74,7 +75,7 @@ func (a *app) remove(consent console.Consent) error {
 		return err
 	}
 	environments := c.Home.Own().Environments(c.Repo)
-	if err := errors.Join(r.Remove(), disk.RemoveAll(environments), c.ForgetLogins()); err != nil {
+	if err := errors.Join(r.Remove(), disk.RemoveAll(environments), identity.ForgetLogins(c)); err != nil {
 		return err
 	}
 	return console.Report(a.Console, plan, func() { a.Printf("removed %s", c.Repo) })

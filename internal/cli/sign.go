@@ -29,6 +29,6 @@ func (a *app) signWith(recoveryFile string, op oplog.Op, said string, payloads .
 		if err != nil {
 			return wire.Receipt{}, err
 		}
-		return c.SubmitWithKey(a.Ctx, key, op, payloads...)
+		return key.Submit(a.Ctx, c, op, payloads...)
 	}, func(wire.Receipt) { a.Printf("%s", said) })
 }

@@ -32,12 +32,17 @@ type Client struct {
 
 	token oplog.Token
 	// person is set if the client logs in by itself and signs.
-	person *login
+	person Person
 	conn   *wire.Conn
 }
 
 // ForOwner returns a client for the calls that need no token.
 func ForOwner(h home.Home, repo string) *Client { return &Client{Home: h, Repo: repo} }
+
+// ForPerson returns a client that acts as a person. It logs in when it finds that the token will not do.
+func ForPerson(h home.Home, repo string, person Person, token oplog.Token) *Client {
+	return &Client{Home: h, Repo: repo, Start: true, token: token, person: person}
+}
 
 // ForSession returns a client that acts as s. LONCA_HOME, if set, says where the daemon now is.
 func ForSession(s workspace.Session) *Client {
@@ -95,7 +100,9 @@ func Stream[P, R any](ctx context.Context, c *Client, m wire.Method[P, R], param
 	}
 	raw, err := exchange()
 	if c.person != nil && fault.HasCode(err, wire.CodeUnknownToken) {
-		if err = c.logIn(ctx); err == nil {
+		var token oplog.Token
+		if token, err = c.person.LogIn(ctx, c); err == nil {
+			c.token = token
 			raw, err = exchange()
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/client/roster"
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
@@ -52,7 +53,7 @@ func (con *Console) Person() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.ForPerson(h, repo)
+	c, err := identity.Client(h, repo)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy/settings"
 )
@@ -66,7 +67,7 @@ func (e *exam) checkRepo(g *Group, repo string) {
 }
 
 func (e *exam) readRepo(repo string) (wire.Status, *settings.Settings, error) {
-	c, err := client.ForPerson(e.home, repo)
+	c, err := identity.Client(e.home, repo)
 	if err != nil {
 		return wire.Status{}, nil, err
 	}

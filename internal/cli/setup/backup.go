@@ -47,7 +47,7 @@ func Backup(ctx context.Context, c *client.Client, path string, withKey bool) (S
 	if err != nil {
 		return Saved{}, err
 	}
-	key := c.Signer()
+	key := identity.SignerOf(c)
 	saved.Key = key.Fingerprint()
 	saved.HasKey = withKey && key.LivesIn(c.Home)
 	whole := downloaded

@@ -86,7 +86,7 @@ func Init(ctx context.Context, c *client.Client, o RepoOptions) (Repo, error) {
 	if genesis.Policy.Settings, err = repo.turnOnChecks(stage.Settings); err != nil {
 		return Repo{}, err
 	}
-	proof, err := client.Prove(ctx, repo.Key, wire.Repo{}, &genesis)
+	proof, err := repo.Key.Prove(ctx, wire.Repo{}, &genesis)
 	if err != nil {
 		return Repo{}, err
 	}

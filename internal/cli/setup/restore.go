@@ -114,7 +114,7 @@ func restore(ctx context.Context, c *client.Client, o RestoreOptions, keys []ide
 			Hintf("leave out --repo")
 	}
 	p := wire.DaemonKeyParams{Key: staged.DaemonKey, Person: repo.Person}
-	if p.Proof, err = client.Prove(ctx, keys[i], repo, &oplog.RecoverDaemonKey{Key: p.Key}); err != nil {
+	if p.Proof, err = keys[i].Prove(ctx, repo, &oplog.RecoverDaemonKey{Key: p.Key}); err != nil {
 		return Restored{}, err
 	}
 	c.Repo = repo.Name

@@ -10,6 +10,7 @@ import (
 	"lonca.dev/lonca/internal/cli/setup"
 	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/box"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/client/roster"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -189,7 +190,7 @@ func (r *Runner) startReady(ctx context.Context, launch Launcher, endings chan<-
 
 // attempt runs a task's agent once. Its workspace is made only now, so that it holds what the task comes after.
 func (r *Runner) attempt(ctx context.Context, launch Launcher, t Task, record roster.Record) (roster.Record, error) {
-	c, err := client.ForPerson(r.client.Home, r.client.Repo)
+	c, err := identity.Client(r.client.Home, r.client.Repo)
 	if err != nil {
 		return record, err
 	}

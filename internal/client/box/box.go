@@ -20,6 +20,7 @@ import (
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/checks/toolchain"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
@@ -141,7 +142,7 @@ func (b *Box) secrets() ([]string, error) {
 	h := b.person.Home
 	paths, err := home.ProtectedPaths(h)
 	paths = append(paths, string(h), string(h.Own()), filepath.Join(b.user, ".ssh"))
-	for _, key := range []string{os.Getenv("LONCA_KEY"), b.person.KeyFile()} {
+	for _, key := range []string{os.Getenv("LONCA_KEY"), identity.SignerOf(b.person).Path} {
 		if abs, absErr := filepath.Abs(key); key != "" && absErr == nil {
 			paths = append(paths, abs, strings.TrimSuffix(abs, ".pub"))
 		}

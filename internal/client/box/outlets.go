@@ -14,6 +14,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/splice"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/sandbox"
 )
@@ -50,7 +51,7 @@ func (b *Box) relay(ctx context.Context, conn net.Conn, proxy bool) {
 	if proxy {
 		b.usedProxy.Store(true)
 	}
-	c, err := client.ForPerson(b.person.Home, b.person.Repo)
+	c, err := identity.Client(b.person.Home, b.person.Repo)
 	if err == nil {
 		c.Start = false // nothing that an agent does starts the daemon
 		_, err = client.Stream(ctx, c, wire.EnterBox, wire.EnterBoxParams{Session: b.Session, Proxy: proxy},
@@ -71,7 +72,7 @@ func (b *Box) Refused(ctx context.Context) (hosts []string) {
 	if !b.usedProxy.Load() {
 		return nil
 	}
-	c, err := client.ForPerson(b.person.Home, b.person.Repo)
+	c, err := identity.Client(b.person.Home, b.person.Repo)
 	if err != nil {
 		return nil
 	}

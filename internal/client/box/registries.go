@@ -12,6 +12,7 @@ import (
 	"lonca.dev/lonca/internal/checks/environment"
 	"lonca.dev/lonca/internal/checks/registry"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/sandbox"
 )
@@ -54,7 +55,7 @@ func (f *furnishing) openRegistries(ctx context.Context) error {
 
 // admitDownload has the daemon log a download, and refuse one whose URL would carry a secret out.
 func (b *Box) admitDownload(ctx context.Context, url string) error {
-	c, err := client.ForPerson(b.person.Home, b.person.Repo)
+	c, err := identity.Client(b.person.Home, b.person.Repo)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -25,7 +26,7 @@ func Dial(repo string) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.ForPerson(h, repo)
+	return identity.Client(h, repo)
 }
 
 // findSession returns the session of the environment, of the Git directory, or of whoever runs Git.

@@ -10,6 +10,7 @@ import (
 	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/base/home"
 	"lonca.dev/lonca/internal/client"
+	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
@@ -76,7 +77,7 @@ func dialStore() (*client.Client, error) {
 	var c *client.Client
 	if token := os.Getenv(home.TokenVariable); token != "" {
 		c = client.ForSession(workspace.Session{Repo: repo, Token: oplog.Token(token)})
-	} else if c, err = client.ForPerson(h, repo); err != nil {
+	} else if c, err = identity.Client(h, repo); err != nil {
 		return nil, err
 	}
 	c.Home = h

@@ -12,7 +12,6 @@ import (
 	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/base/fault"
-	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/client/identity"
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/repo"
@@ -45,7 +44,7 @@ func (s signer) operation(op oplog.Op) wire.Operation {
 	o := wire.Operation{Kind: op.Kind()}
 	o.Op, err = json.Marshal(op)
 	s.g.Check(err)
-	o.Proof, err = client.Prove(s.g.Context(), s.key, repo, op)
+	o.Proof, err = s.key.Prove(s.g.Context(), repo, op)
 	s.g.Check(err)
 	return o
 }
