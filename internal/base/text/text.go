@@ -99,14 +99,16 @@ func Count(n int, noun string) string {
 	}
 }
 
-// List joins items with commas, and counts those past the first ten.
+// MostListed is how many items a list shows.
+const MostListed = 10
+
+// List joins items with commas, and counts those past MostListed.
 func List[S ~string](items []S) string { return ListAnd(items, 0) }
 
 // ListAnd is List for items that are followed by so many more.
 func ListAnd[S ~string](items []S, more int) string {
-	const most = 10
-	shown := make([]string, 0, most+1)
-	for _, item := range items[:min(len(items), most)] {
+	shown := make([]string, 0, MostListed+1)
+	for _, item := range items[:min(len(items), MostListed)] {
 		shown = append(shown, string(item))
 	}
 	if rest := len(items) - len(shown) + more; rest > 0 {

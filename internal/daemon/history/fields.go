@@ -2,6 +2,7 @@ package history
 
 import (
 	"reflect"
+	"sync"
 
 	"lonca.dev/lonca/internal/oplog"
 )
@@ -17,13 +18,14 @@ func Fields[T any](op oplog.Op) []T {
 		case v.Type() == reflect.TypeFor[T]():
 			value, _ := reflect.TypeAssert[T](v)
 			found = append(found, value)
+		case !mayHold(v.Type(), reflect.TypeFor[T]()):
 		case kind == reflect.Pointer:
 			walk(v.Elem())
 		case kind == reflect.Struct:
-			for _, field := range v.Fields() {
-				walk(field)
+			for i := range v.NumField() {
+				walk(v.Field(i))
 			}
-		case kind == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
+		case kind == reflect.Slice:
 			for i := range v.Len() {
 				walk(v.Index(i))
 			}
@@ -31,4 +33,26 @@ func Fields[T any](op oplog.Op) []T {
 	}
 	walk(reflect.ValueOf(op))
 	return found
+}
+
+// holders has the answers of mayHold, by its two types.
+var holders sync.Map
+
+// mayHold reports whether a value of one type can have one of another within it.
+// That spares a search the facts of a change, which may be of many thousand files.
+func mayHold(outer, inner reflect.Type) bool {
+	key := [2]reflect.Type{outer, inner}
+	if answer, known := holders.Load(key); known {
+		return answer == true
+	}
+	holds := outer == inner
+	if kind := outer.Kind(); kind == reflect.Pointer || kind == reflect.Slice {
+		holds = holds || mayHold(outer.Elem(), inner)
+	} else if kind == reflect.Struct {
+		for field := range outer.Fields() {
+			holds = holds || field.IsExported() && mayHold(field.Type, inner)
+		}
+	}
+	holders.Store(key, holds)
+	return holds
 }

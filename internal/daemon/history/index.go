@@ -29,7 +29,8 @@ type Index struct {
 	mu sync.RWMutex
 	tables
 
-	blamed *recent.Cache[fileAt, blamed]
+	blamed  *recent.Cache[fileAt, blamed]
+	decoded *recent.Cache[place, decoded]
 }
 
 // tables only ever grow at their ends, so a slice taken from them stays valid.
@@ -105,7 +106,8 @@ type summary struct {
 func NewIndex(objects object.Reader, logTip func() (object.ID, error), path string) *Index {
 	return &Index{
 		objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables(),
-		blamed: recent.New[fileAt](8<<20, blamed.size),
+		blamed:  recent.New[fileAt](8<<20, blamed.size),
+		decoded: recent.New[place](24<<20, func(d decoded) int { return d.bytes }),
 	}
 }
 

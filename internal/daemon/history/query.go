@@ -43,7 +43,7 @@ func (x *Index) Select(q Query) iter.Seq2[Record, error] {
 				if seq := read.First() + oplog.Seq(i); seq <= q.After || seq >= q.Before {
 					continue
 				}
-				e, err := oplog.Parse(read.Lines[i])
+				e, err := x.decode(place{b.id, i}, read.Lines[i])
 				if err != nil {
 					yield(Record{}, err)
 					return
@@ -54,6 +54,27 @@ func (x *Index) Select(q Query) iter.Seq2[Record, error] {
 			}
 		}
 	}
+}
+
+// place is a line of a block.
+type place struct {
+	block object.ID
+	line  int
+}
+
+// decoded is an entry, which no one may change, and about the memory that it takes.
+type decoded struct {
+	entry *oplog.Entry
+	bytes int
+}
+
+// decode spares each look at the latest entries the reading of their facts.
+func (x *Index) decode(at place, line []byte) (*oplog.Entry, error) {
+	d, err := x.decoded.Load(at, func() (decoded, error) {
+		e, err := oplog.Parse(line)
+		return decoded{e, len(line)}, err
+	})
+	return d.entry, err
 }
 
 func (q Query) matches(r Record) bool {

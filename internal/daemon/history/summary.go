@@ -37,7 +37,10 @@ func (r Record) changeSummary(read reader) string {
 	changes := cmp.Or(text.List(names), "no known change")
 	switch op := r.Op.(type) {
 	case *oplog.Propose:
-		touched := cmp.Or(text.List(op.Facts.Needs()), text.List(op.Facts.Paths()), "nothing")
+		touched := text.ListAnd(op.Facts.FirstNeeds(text.MostListed))
+		if touched == "" {
+			touched = cmp.Or(text.List(op.Facts.Paths()), "nothing")
+		}
 		return fmt.Sprintf("push %s: %s (%s)%s%s%s", r.Pushes[0].ID, touched, text.Count(op.Facts.Lines(), "line"),
 			after(" to ", op.Topic)+after(" for ", op.Target),
 			after(", on ", string(op.Parent.ID)), after(", replacing ",
