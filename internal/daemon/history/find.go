@@ -96,3 +96,24 @@ func (x *Index) PushesOf(sessions []oplog.SessionID) map[oplog.SessionID][]Push 
 	}
 	return pushes
 }
+
+// Landed returns the pushes that have landed, in the order that they did.
+func (x *Index) Landed() []Push {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	landed := make([]Push, len(x.order))
+	for i, position := range x.order {
+		landed[i] = x.pushes[position]
+	}
+	return landed
+}
+
+// Under reports whether a session, or one of its ancestors, matches.
+func (x *Index) Under(id oplog.SessionID, match func(Session) bool) bool {
+	for s := x.Session(id); s.ID != ""; s = x.Session(s.Parent) {
+		if match(s) {
+			return true
+		}
+	}
+	return false
+}

@@ -45,6 +45,8 @@ type tables struct {
 	changes  map[oplog.ChangeID]int
 	landed   map[object.ID]int
 	landings map[oplog.Path][]Landing
+	// order has the positions in pushes of those that have landed, in the order that they did.
+	order []int
 }
 
 func newTables() tables {
@@ -67,6 +69,8 @@ type Session struct {
 	ID    oplog.SessionID
 	Seq   oplog.Seq
 	Agent string
+	// Parent is the session that delegated to it, if one did.
+	Parent oplog.SessionID `json:",omitempty"`
 }
 
 // Push is a proposal, whether or not it was denied.
@@ -227,7 +231,8 @@ func (x *Index) subjectsOf(e *oplog.Entry, head oplog.Head) (s summary, err erro
 		return s, nil
 	}
 	for _, n := range Fields[oplog.NewSession](e.Op) {
-		s.Sessions = append(s.Sessions, Session{ID: oplog.SessionOf(n.Token), Seq: e.Seq, Agent: n.Agent})
+		s.Sessions = append(s.Sessions,
+			Session{ID: oplog.SessionOf(n.Token), Seq: e.Seq, Agent: n.Agent, Parent: e.By.Session})
 	}
 	s.Landings, err = landingsOf(x.objects, e)
 	return s, err
@@ -265,6 +270,10 @@ func (x *Index) addSubjects(s summary) {
 	}
 	for _, l := range s.Landings {
 		if i, ok := x.changes[l.Change]; ok {
+			if !x.pushes[i].Landed.IsZero() { // an upstream has dropped it, and taken it again
+				x.order = slices.DeleteFunc(slices.Clone(x.order), func(earlier int) bool { return earlier == i })
+			}
+			x.order = append(x.order, i)
 			x.pushes[i].Landed = l.Commit
 			x.pushes[i].Onto = l.Onto
 			x.landed[l.Commit] = i

@@ -6,35 +6,38 @@ import (
 	"errors"
 	"slices"
 	"sort"
+	"time"
 
-	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/history"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/policy"
 )
 
 // maxBlockers bounds the search for them, and what a person is told to undo besides.
 const maxBlockers = 8
 
+// patience bounds its time. It only improves a refusal, which the person is waiting for.
+const patience = 2 * time.Second
+
+var errImpatient = errors.New("the search took too long")
+
 // findBlockers returns later changes with which all of v can be undone, the latest first. It returns none
-// if that takes too many, or if what is in the way did not land through the gate.
+// if that takes too many or too long, or if what is in the way did not land through the gate.
 func (svc *Service) findBlockers(ctx context.Context, v wire.Reversal) ([]wire.Landed, error) {
-	s := search{svc: svc, objects: object.NewOverlay(svc.store), chosen: make(map[oplog.ChangeID]bool)}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errImpatient)
+	defer cancel()
+	s := search{svc: svc, objects: object.NewOverlay(svc.store).Until(ctx), chosen: make(map[oplog.ChangeID]bool)}
 	for _, l := range v.Changes {
 		s.chosen[l.ID] = true
 	}
-	_, err := svc.ledger.Replay(ctx, func(step ledger.Step) {
-		s.landings = append(s.landings, landedBy(step, func(c *policy.Change) bool {
-			return s.chosen[c.ID] || c.Target == v.Target
-		})...)
-	})
-	if err != nil {
-		return nil, err
+	s.landings = svc.landed(func(p history.Push) bool { return s.chosen[p.ID] || p.Target == v.Target })
+	blockers := s.blockers(v.Onto)
+	if errors.Is(s.fault, errImpatient) {
+		return nil, nil
 	}
-	blockers := s.blockers(ctx, v.Onto)
-	return blockers, cmp.Or(s.fault, ctx.Err(), svc.addSubjects(blockers))
+	return blockers, cmp.Or(s.fault, svc.addSubjects(blockers))
 }
 
 // search tries to undo the chosen changes at points in a branch's history.
@@ -49,13 +52,13 @@ type search struct {
 }
 
 // blockers bisects for a landing after which the chosen no longer come out, and chooses that too, until they do at tip.
-func (s *search) blockers(ctx context.Context, tip object.ID) []wire.Landed {
+func (s *search) blockers(tip object.ID) []wire.Landed {
 	var found []wire.Landed
 	for from := 0; !s.undoes(s.landings, tip); from++ {
 		from += sort.Search(len(s.landings)-from, func(i int) bool {
 			return !s.undoes(s.landings[:from+i+1], s.landings[from+i].Commit)
 		})
-		if from == len(s.landings) || len(found) == maxBlockers || s.chosen[s.landings[from].ID] || ctx.Err() != nil {
+		if from == len(s.landings) || len(found) == maxBlockers || s.chosen[s.landings[from].ID] || s.fault != nil {
 			return nil
 		}
 		s.chosen[s.landings[from].ID] = true

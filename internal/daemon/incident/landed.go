@@ -3,25 +3,20 @@ package incident
 import (
 	"slices"
 
-	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/history"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/policy"
 )
 
-// landedBy returns those of the changes that a step landed which are wanted, with no subjects yet.
-func landedBy(s ledger.Step, wanted func(*policy.Change) bool) []wire.Landed {
-	if s.Decision.Verdict != oplog.Allow {
-		return nil
-	}
+// landed returns the landed changes that are wanted, oldest first and with no subjects yet.
+func (svc *Service) landed(wanted func(history.Push) bool) []wire.Landed {
 	var landed []wire.Landed
-	for _, m := range oplog.LandedBy(s.Op) {
-		if c := s.State.Changes[m.Change]; c != nil && wanted(c) {
-			landed = append(landed, wire.Landed{
-				ID: c.ID, Author: c.Agent + c.Person, Target: c.Target, Commit: m.Commit, Before: m.Onto,
-			})
+	for _, p := range svc.history.Landed() {
+		if wanted(p) {
+			landed = append(landed,
+				wire.Landed{ID: p.ID, Author: p.Author, Target: p.Target, Commit: p.Landed, Before: p.Onto})
 		}
 	}
 	return landed

@@ -10,19 +10,18 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/daemon/gate"
-	"lonca.dev/lonca/internal/daemon/ledger"
+	"lonca.dev/lonca/internal/daemon/history"
 	"lonca.dev/lonca/internal/daemon/quarantine"
 	"lonca.dev/lonca/internal/daemon/query/patch"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
-	"lonca.dev/lonca/policy"
 )
 
 // PlanRevert works out the commit that undoes landed changes, or takes them to another branch, and logs nothing.
 func (svc *Service) PlanRevert(ctx context.Context, c gate.Caller, p wire.RevertParams) (wire.RevertPlan, error) {
-	reversal, err := svc.findLanded(ctx, c, p)
+	reversal, err := svc.findLanded(c, p)
 	if err != nil {
 		return wire.RevertPlan{}, err
 	}
@@ -78,22 +77,16 @@ func (svc *Service) Revert(
 	})
 }
 
-// findLanded reads the log, since the state forgets old changes and sessions.
-func (svc *Service) findLanded(ctx context.Context, c gate.Caller, p wire.RevertParams) (wire.Reversal, error) {
+// findLanded asks the index, since the state forgets old changes and sessions.
+func (svc *Service) findLanded(c gate.Caller, p wire.RevertParams) (wire.Reversal, error) {
 	named, err := svc.wholeIDs(p.Changes)
 	if err != nil {
 		return wire.Reversal{}, err
 	}
-	blamed := func(s *policy.Session) bool { return s.ID == p.Session || s.Agent == p.Agent }
-	var landed []wire.Landed
-	_, err = svc.ledger.Replay(ctx, func(s ledger.Step) {
-		landed = append(landed, landedBy(s, func(c *policy.Change) bool {
-			return slices.Contains(named, c.ID) || s.State.Under(c.Session, blamed)
-		})...)
+	blamed := func(s history.Session) bool { return s.ID == p.Session || s.Agent == p.Agent }
+	landed := svc.landed(func(push history.Push) bool {
+		return slices.Contains(named, push.ID) || svc.history.Under(push.Session, blamed)
 	})
-	if err != nil {
-		return wire.Reversal{}, err
-	}
 	for _, id := range named {
 		if !slices.ContainsFunc(landed, func(l wire.Landed) bool { return l.ID == id }) {
 			return wire.Reversal{}, fault.Refusef("there is no landed change %q", id).WithCode("unknown_change").

@@ -86,12 +86,23 @@ func (scope *redactionScope) visit(s ledger.Step) {
 	if covered {
 		scope.entries[s.Seq] = true
 	}
-	scope.landed = append(scope.landed, landedBy(s, func(c *policy.Change) bool {
-		if !scope.changes[c.ID] {
+	if s.Decision.Verdict == oplog.Allow {
+		scope.noteLandings(s)
+	}
+}
+
+func (scope *redactionScope) noteLandings(s ledger.Step) {
+	for _, m := range oplog.LandedBy(s.Op) {
+		switch c := s.State.Changes[m.Change]; {
+		case c == nil:
+		case scope.changes[c.ID]:
+			scope.landed = append(scope.landed, wire.Landed{
+				ID: c.ID, Author: c.Agent + c.Person, Target: c.Target, Commit: m.Commit, Before: m.Onto,
+			})
+		default:
 			delete(scope.unlanded, c.ID)
 		}
-		return scope.changes[c.ID]
-	})...)
+	}
 }
 
 // addStacked covers the objects of the pushes that were stacked on a covered one which has not landed, since
