@@ -50,6 +50,26 @@ func (dirs objectDirs) Read(id object.ID) (obj object.Object, err error) {
 	return obj, err
 }
 
+// Find implements object.Finder. It reads a large blob through, which holds that to its name, and keeps none of it.
+func (c *Copy) Find(id object.ID) (obj object.Object, err error) {
+	for _, dir := range c.objectDirs {
+		if obj, err = dir.Find(id); !errors.Is(err, object.ErrMissing) {
+			break
+		}
+	}
+	if err != nil || obj.Stored == nil {
+		return obj, err
+	}
+	if _, sound := c.soundBlobs.Load(id); sound {
+		return obj, nil
+	}
+	if err := obj.CopyTo(io.Discard); err != nil {
+		return object.Object{}, fmt.Errorf("%s: %w", id, err)
+	}
+	c.soundBlobs.Store(id, true)
+	return obj, nil
+}
+
 func (dirs objectDirs) close() (err error) {
 	for _, dir := range dirs {
 		err = errors.Join(err, dir.Close())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/base/fault"
@@ -31,6 +32,8 @@ type Copy struct {
 
 	// target is how the copy was named, and dir where its objects are.
 	target, dir string
+	// soundBlobs has the IDs of the large ones that have been read through.
+	soundBlobs sync.Map
 	// refs were read at one moment, since a daemon may be moving them. A clone's are its origin's.
 	refs gitdir.Refs
 	// clone is set if the copy has a working tree.

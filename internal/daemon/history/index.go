@@ -110,7 +110,7 @@ type summary struct {
 func NewIndex(objects object.Reader, logTip func() (object.ID, error), path string) *Index {
 	return &Index{
 		objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables(),
-		blamed:  recent.New[fileAt](8<<20, blamed.size),
+		blamed:  recent.New[fileAt](4<<20, blamed.size),
 		decoded: recent.New[place](24<<20, func(d decoded) int { return d.bytes }),
 	}
 }

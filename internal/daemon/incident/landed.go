@@ -22,14 +22,16 @@ func (svc *Service) landed(wanted func(history.Push) bool) []wire.Landed {
 	return landed
 }
 
-// wholeIDs returns, in order and each once, the changes whose IDs start with the prefixes.
-func (svc *Service) wholeIDs(prefixes []oplog.ChangeID) ([]oplog.ChangeID, error) {
+// wholeIDs returns, in order and each once, the changes that find gives for the prefixes.
+func (svc *Service) wholeIDs(
+	prefixes []oplog.ChangeID, find func(oplog.ChangeID) (history.Push, error),
+) ([]oplog.ChangeID, error) {
 	if err := svc.history.Update(); err != nil {
 		return nil, err
 	}
 	var ids []oplog.ChangeID
 	for _, prefix := range prefixes {
-		push, err := svc.history.FindChange(prefix)
+		push, err := find(prefix)
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,7 @@ import (
 // PlanRedaction returns what op would delete. It may name changes by the starts of their IDs.
 func (svc *Service) PlanRedaction(ctx context.Context, op oplog.Redact) (wire.RedactionPlan, error) {
 	var err error
-	if op.Changes, err = svc.wholeIDs(op.Changes); err != nil {
+	if op.Changes, err = svc.wholeIDs(op.Changes, svc.history.FindChange); err != nil {
 		return wire.RedactionPlan{}, err
 	}
 	scope, state, err := svc.scopeOf(ctx, &op, math.MaxUint64)

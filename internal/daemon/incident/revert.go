@@ -25,7 +25,7 @@ func (svc *Service) PlanRevert(ctx context.Context, c gate.Caller, p wire.Revert
 	if err != nil {
 		return wire.RevertPlan{}, err
 	}
-	objects := object.NewOverlay(svc.store)
+	objects := object.NewOverlay(svc.store).Until(ctx)
 	plan, err := svc.reverse(objects, c.Person, reversal)
 	if err == nil && len(plan.Conflicts) > 0 && !p.Pick {
 		plan.Blockers, err = svc.findBlockers(ctx, reversal)
@@ -59,7 +59,7 @@ func (svc *Service) Revert(
 	if err != nil {
 		return wire.Pushed{}, err
 	}
-	objects := object.NewOverlay(svc.store)
+	objects := object.NewOverlay(svc.store).Until(ctx)
 	plan, err := svc.reverse(objects, c.Person, p.Reversal)
 	if err != nil {
 		return wire.Pushed{}, err
@@ -79,7 +79,9 @@ func (svc *Service) Revert(
 
 // findLanded asks the index, since the state forgets old changes and sessions.
 func (svc *Service) findLanded(c gate.Caller, p wire.RevertParams) (wire.Reversal, error) {
-	named, err := svc.wholeIDs(p.Changes)
+	named, err := svc.wholeIDs(p.Changes, func(prefix oplog.ChangeID) (history.Push, error) {
+		return svc.history.FindPush(string(prefix)) // a commit will do, since what is signed is the result
+	})
 	if err != nil {
 		return wire.Reversal{}, err
 	}

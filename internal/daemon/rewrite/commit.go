@@ -32,7 +32,6 @@ func (c *commit) parent() object.ID {
 
 // files returns those that c changes, and none if they are more than a push may change, as in an import.
 func (c *commit) files() ([]object.Delta, error) {
-	const mostKept = 1000
 	if listed := c.listed.Load(); listed != nil {
 		return *listed, nil
 	}
@@ -41,7 +40,7 @@ func (c *commit) files() ([]object.Delta, error) {
 		deltas = nil
 		err = nil
 	}
-	if err == nil && len(deltas) <= mostKept {
+	if err == nil && len(deltas) <= maxFilesByLine {
 		c.listed.Store(&deltas)
 	}
 	return deltas, err

@@ -13,8 +13,13 @@ import (
 	"lonca.dev/lonca/internal/git/object"
 )
 
-// maxLinesOf is the size of the largest file whose edits are told apart by line.
-const maxLinesOf = 1 << 20
+// Edits are told apart by line in a file of up to maxLinesOf bytes, among up to maxFilesByLine
+// that change together, until there are maxSteps. Any other file only takes a content.
+const (
+	maxLinesOf     = 1 << 20
+	maxFilesByLine = 1000
+	maxSteps       = 200_000
+)
 
 var seed = maphash.MakeSeed()
 
@@ -51,12 +56,17 @@ func filesBetween(r object.Reader, from, to object.ID) ([]object.Delta, error) {
 }
 
 // knownSteps has those between two versions of a file, which each push of their author's may ask for again.
-var knownSteps = recent.New[[2]object.Node](16<<20, func(s steps) int { return 32 * len(s) })
+var knownSteps = recent.New[[2]object.Node](8<<20, func(s steps) int { return 32 * len(s) })
 
 func editsIn(r object.Reader, deltas []object.Delta, wanted func(path string) bool) (edits, error) {
 	found := make(edits)
+	size := 0
 	for _, d := range deltas {
 		if !wanted(d.Path) {
+			continue
+		}
+		if len(deltas) > maxFilesByLine || size > maxSteps {
+			found[d.Path] = stepsWith(d, nil)
 			continue
 		}
 		done, err := knownSteps.Load([2]object.Node{d.Old, d.New}, func() (steps, error) { return stepsOf(r, d) })
@@ -64,6 +74,7 @@ func editsIn(r object.Reader, deltas []object.Delta, wanted func(path string) bo
 			return nil, err
 		}
 		found[d.Path] = done
+		size += len(done)
 	}
 	return found, nil
 }
@@ -86,6 +97,11 @@ func stepsOf(r object.Reader, d object.Delta) (steps, error) {
 			gained[maphash.String(seed, strings.TrimSpace(line))] += copies
 		}
 	}
+	return stepsWith(d, gained), nil
+}
+
+// stepsWith returns the steps of d, which adds so many copies of each line.
+func stepsWith(d object.Delta, gained map[uint64]int) steps {
 	found := make(steps)
 	for line, n := range gained {
 		if n != 0 {
@@ -98,7 +114,7 @@ func stepsOf(r object.Reader, d object.Delta) (steps, error) {
 	if d.Old.Exists() != d.New.Exists() {
 		found[step{0, d.New.Exists()}] = true
 	}
-	return found, nil
+	return found
 }
 
 // textOf returns the content of a file, and nothing if it is not told apart by line.

@@ -17,10 +17,14 @@ const (
 	outlinedAtOnce = 8
 )
 
-// loaded is a delta with the content of its file, and that of the file that it was renamed from.
+// loaded is a delta with the content of its file.
 type loaded struct {
 	object.Delta
-	before, after, source object.Object
+	before, after object.Object
+	// earlier is the version that it is compared with: before, or that of the file that it was renamed from.
+	earlier object.Object
+	oldPath string
+	reading reading
 }
 
 // readBatch reads the first of the deltas, and more while they are small.
@@ -32,7 +36,12 @@ func readBatch(r object.Reader, deltas []object.Delta, sources map[string]object
 		if err != nil {
 			return nil, err
 		}
-		batch = append(batch, loaded{d, blobs[0], blobs[1], blobs[2]})
+		v := loaded{Delta: d, before: blobs[0], after: blobs[1], earlier: blobs[0], oldPath: d.Path}
+		if source, renamed := sources[d.Path]; renamed {
+			v.earlier = blobs[2]
+			v.oldPath = source.Path
+		}
+		batch = append(batch, v)
 		size += len(blobs[0].Data) + len(blobs[1].Data) + len(blobs[2].Data)
 	}
 	return batch, nil
@@ -42,8 +51,8 @@ func readBatch(r object.Reader, deltas []object.Delta, sources map[string]object
 // keeps them, and they are asked for again in order. A panic is passed on to the caller.
 func (p *parser) warm(batch []loaded) {
 	edited := slices.DeleteFunc(slices.Clone(batch), func(v loaded) bool {
-		return !v.Old.IsRegular() || !v.New.IsRegular() || symbols.Language(v.Path) == "" ||
-			slices.Contains(p.unparsed, v.before.ID) || slices.Contains(p.unparsed, v.after.ID)
+		return v.reading != bySymbol || symbols.Language(v.oldPath) == "" ||
+			slices.Contains(p.unparsed, v.earlier.ID) || slices.Contains(p.unparsed, v.after.ID)
 	})
 	if len(edited) < 2 || p.fault != nil {
 		return
@@ -70,8 +79,8 @@ func (p *parser) warm(batch []loaded) {
 // outlineEach stops at a fault of the machine, which the files after it would only meet again.
 func (p *parser) outlineEach(work <-chan loaded) {
 	for v := range work {
-		_, err := p.outliner.Outline(v.Path, v.before)
-		if err == nil {
+		_, err := p.outliner.Outline(v.oldPath, v.earlier)
+		if err == nil && v.New.IsRegular() {
 			_, err = p.outliner.Outline(v.Path, v.after)
 		}
 		if errors.Is(err, symbols.ErrMachine) {

@@ -68,8 +68,9 @@ type change struct {
 	objects object.Reader
 	parser  *parser
 	// tree is what the change leads to.
-	tree  *object.Index
-	files []fileChange
+	tree   *object.Index
+	files  []fileChange
+	budget budget
 }
 
 // fileChange is what a change does to one file.
@@ -80,8 +81,8 @@ type fileChange struct {
 	node          object.Node
 	differences   []symbols.Difference
 	tests         testChange
-	// unlinked are tests in other files that this one no longer leads to.
-	unlinked []lostTest
+	// lost are tests that are known to be, such as those in other files that this one no longer leads to.
+	lost []lostTest
 }
 
 func (c *change) read(deltas []object.Delta, followed map[string]string) error {
@@ -100,6 +101,9 @@ func (c *change) read(deltas []object.Delta, followed map[string]string) error {
 		if err != nil {
 			return err
 		}
+		for i, v := range batch {
+			batch[i].reading = c.budget.choose(v, renamed[v.Path] != "")
+		}
 		c.parser.warm(batch)
 		for _, v := range batch {
 			f := fileChange{fact: plainFact(v.Delta, v.before.Data, v.after.Data), path: v.Path, node: v.New}
@@ -107,12 +111,16 @@ func (c *change) read(deltas []object.Delta, followed map[string]string) error {
 				f.fact.Was = f.fact.Path
 				f.fact.Path = oplog.PathOf(to)
 			}
-			f.oldPath = cmp.Or(sources[v.Path].Path, v.Path)
+			f.oldPath = v.oldPath
 			if f.oldPath != f.path {
 				f.fact.From = oplog.PathOf(f.oldPath)
-				c.compare(&f, v.source, v.after)
-			} else if v.Old.IsRegular() && renamed[v.Path] == "" {
-				c.compare(&f, v.before, v.after)
+			}
+			switch v.reading {
+			case bySymbol:
+				c.compare(&f, v.earlier, v.after)
+			case byLine:
+				f.skim(v.earlier.Data, v.after.Data)
+			case unread:
 			}
 			if err := f.findUnlinked(c.tree, v.before.Data, v.after.Data); err != nil {
 				return err
@@ -193,6 +201,9 @@ func (c *change) readAdded() error {
 		blobs, err := readBlobs(c.objects, f.node)
 		if err != nil {
 			return err
+		}
+		if !c.budget.admits(f.path, blobs[0]) {
+			break
 		}
 		var root *symbols.Unit
 		if symbols.Family(f.path) != "" {

@@ -69,6 +69,11 @@ func (in *inspection) addFile(file oplog.FileFact) error {
 			nodes[i] = object.Node{}
 		}
 	}
+	why, found := in.reached.Why(file.Path.Raw())
+	// Content that goes or only moves has no new markers.
+	if plain := old.IsRegular() && (!now.Exists() || now == old); plain && !found {
+		return nil
+	}
 	blobs, err := readBlobs(in.objects, nodes...)
 	if err != nil {
 		return err
@@ -78,7 +83,6 @@ func (in *inspection) addFile(file oplog.FileFact) error {
 	if n := countMarkers(after); n > 0 && n > countMarkers(before) && isText(after) {
 		in.Markers = append(in.Markers, file.Path)
 	}
-	why, found := in.reached.Why(file.Path.Raw())
 	switch isLink := now.Mode == object.ModeSymlink; {
 	case old.Mode == object.ModeSubmodule || now.Mode == object.ModeSubmodule:
 		why = oplog.CriticalFile{Path: file.Path, Why: oplog.CriticalSubmodule}

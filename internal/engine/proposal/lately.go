@@ -37,7 +37,7 @@ type step struct {
 
 // steps spares each push the reading of what the ones before it read.
 // The names of two trees fix their step, so what this holds changes no result.
-var steps = recent.New[[2]object.ID](32<<20, step.size)
+var steps = recent.New[[2]object.ID](16<<20, step.size)
 
 // size is about the memory that s takes.
 func (s step) size() (bytes int) {

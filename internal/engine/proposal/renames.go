@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"sync"
 
 	"lonca.dev/lonca/internal/engine/symbols"
 	"lonca.dev/lonca/internal/git/object"
@@ -36,14 +37,9 @@ func FindRenames(r object.Reader, deltas []object.Delta) (map[string]string, err
 		taken:   make(map[string]bool),
 		bags:    make(map[object.ID]symbols.Bag),
 	}
-	type rule func(file string, blob object.ID) string
-	rules := []rule{
-		func(file string, blob object.ID) string { return blob.String() + path.Base(file) },
-		func(_ string, blob object.ID) string { return blob.String() },
-		func(file string, _ object.ID) string { return path.Base(file) },
-		func(file string, _ object.ID) string { return path.Ext(file) },
-	}
-	for _, key := range rules {
+	f.pairCopies(gone, come, path.Base)
+	f.pairCopies(gone, come, func(string) string { return "" })
+	for _, key := range []func(file string) string{path.Base, path.Ext} {
 		if err := f.pair(gone, come, key); err != nil {
 			return nil, err
 		}
@@ -58,12 +54,33 @@ type renameFinder struct {
 	bags    map[object.ID]symbols.Bag
 }
 
+// pairCopies renames, in order, among the files left that have the same key and content. It reads none.
+func (f *renameFinder) pairCopies(gone, come []object.Delta, key func(file string) string) {
+	type kind struct {
+		key  string
+		blob object.ID
+	}
+	free := make(map[kind][]string)
+	for _, d := range come {
+		if k := (kind{key(d.Path), d.New.ID}); !f.taken[d.Path] && d.New.ID != emptyBlob() {
+			free[k] = append(free[k], d.Path)
+		}
+	}
+	for _, d := range gone {
+		if k := (kind{key(d.Path), d.Old.ID}); f.renamed[d.Path] == "" && len(free[k]) > 0 {
+			f.renamed[d.Path] = free[k][0]
+			f.taken[free[k][0]] = true
+			free[k] = free[k][1:]
+		}
+	}
+}
+
 // pair renames, the most alike first, among the files left that have the same key.
-func (f *renameFinder) pair(gone, come []object.Delta, key func(string, object.ID) string) error {
+func (f *renameFinder) pair(gone, come []object.Delta, key func(file string) string) error {
 	byKey := make(map[string][]object.Delta)
 	for _, d := range come {
 		if !f.taken[d.Path] {
-			byKey[key(d.Path, d.New.ID)] = append(byKey[key(d.Path, d.New.ID)], d)
+			byKey[key(d.Path)] = append(byKey[key(d.Path)], d)
 		}
 	}
 	type candidate struct {
@@ -73,7 +90,7 @@ func (f *renameFinder) pair(gone, come []object.Delta, key func(string, object.I
 	var candidates []candidate
 	budget := maxComparisons + len(gone)
 	for _, from := range gone {
-		others := byKey[key(from.Path, from.Old.ID)]
+		others := byKey[key(from.Path)]
 		if f.renamed[from.Path] != "" || len(others) > budget {
 			continue
 		}
@@ -96,7 +113,10 @@ func (f *renameFinder) pair(gone, come []object.Delta, key func(string, object.I
 	return nil
 }
 
-// likeness is zero for empty files, which say nothing of where they came from.
+// emptyBlob says nothing of where a file came from.
+var emptyBlob = sync.OnceValue(func() object.ID { return object.New(object.TypeBlob, nil).ID })
+
+// likeness is zero for empty files.
 func (f *renameFinder) likeness(a, b object.ID) (float64, error) {
 	for _, id := range []object.ID{a, b} {
 		if _, known := f.bags[id]; known {

@@ -103,7 +103,7 @@ type lostTest struct {
 // lostTests returns how the change to f stops tests from running.
 func (f *fileChange) lostTests(arrived arrivals) []lostTest {
 	t := f.tests
-	lost := slices.Concat(f.unlinked, f.lostExamples())
+	lost := slices.Concat(f.lost, f.lostExamples())
 	if t.before == nil || len(t.before.Tests) == 0 {
 		return lost
 	}

@@ -53,7 +53,7 @@ func (f *fileChange) findDroppedModules(tree *object.Index, before, after []byte
 					return err
 				}
 				if rustTest().Match(text) || len(text) > 0 && strings.Contains(string(m[1]), "cfg(test)") {
-					f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: name}, oplog.TestSkipped})
+					f.lost = append(f.lost, lostTest{&symbols.Unit{Name: name}, oplog.TestSkipped})
 				}
 			}
 		}
@@ -95,7 +95,7 @@ func (f *fileChange) findDroppedImports(tree *object.Index, before, after []byte
 				return err
 			}
 			if len(symbols.ReadSuite(file, nil, text).Tests) > 0 {
-				f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: path.Base(file)}, oplog.TestSkipped})
+				f.lost = append(f.lost, lostTest{&symbols.Unit{Name: path.Base(file)}, oplog.TestSkipped})
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (f *fileChange) findDroppedPackage(tree *object.Index) error {
 			return err
 		}
 		if strings.Contains(string(text), "TestCase") {
-			f.unlinked = append(f.unlinked, lostTest{&symbols.Unit{Name: e.Name}, oplog.TestSkipped})
+			f.lost = append(f.lost, lostTest{&symbols.Unit{Name: e.Name}, oplog.TestSkipped})
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ type vocabulary struct {
 
 // vocabularies has those of the blobs that were searched lately. A filter never
 // denies a word that is there, so what this holds changes no result.
-var vocabularies = recent.New[object.ID](8<<20, func(v vocabulary) int { return 8 * len(v.filter) })
+var vocabularies = recent.New[object.ID](4<<20, func(v vocabulary) int { return 8 * len(v.filter) })
 
 var wordSeed = maphash.MakeSeed()
 

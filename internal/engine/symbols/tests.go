@@ -3,6 +3,7 @@ package symbols
 import (
 	"bytes"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -246,6 +247,22 @@ func (c *Case) FoundLike(old *Case) bool {
 		return false // the project has a rule of its own, which most likely goes by this
 	}
 	return c.suite.style == old.suite.style && old.runners&^c.runners == 0
+}
+
+// MovesSafely reports whether a file that moves, and keeps its text, surely keeps its tests. It parses nothing.
+func MovesSafely(from, to string, text []byte) bool {
+	style := testsOf(from)
+	if style == nil {
+		return true
+	}
+	runners := style.runnersOf(from)
+	if path.Ext(from) != path.Ext(to) || runners != style.runnersOf(to) ||
+		style.condition != nil && runners != 0 && style.condition(from, text) != style.condition(to, text) {
+		return false
+	}
+	marked := func(mark string) bool { return bytes.Contains(text, []byte(mark)) }
+	return runners != 0 || kindOfFile(from) == kindOfFile(to) ||
+		!slices.ContainsFunc(style.marks, marked) && !style.declares.matches(text)
 }
 
 // kindOfFile returns a path's first directory and all of its extensions, as in "e2e/.cy.ts".
