@@ -12,7 +12,7 @@ import (
 // LimitGarbage lets a small heap grow by usualPercent between collections, and a large one by no more bytes than
 // that, unless GOGC is set. A fixed limit on memory would stall a process that needs more.
 func LimitGarbage(ctx context.Context, usualPercent int) {
-	const smallBytes, leastPercent = 64 << 20, 20
+	const smallBytes, leastPercent = 32 << 20, 20
 	if os.Getenv("GOGC") != "" {
 		return
 	}
