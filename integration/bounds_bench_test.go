@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"lonca.dev/lonca/integration/gatetest"
 	"lonca.dev/lonca/internal/store/vault"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -115,6 +116,31 @@ func BenchmarkLargePush(b *testing.B) {
 			w := personWorld(b, "test -d data")
 			w.run("", "git", "clone", "-q", "--bare", "src", "bare.git")
 			w.commitFiles("gated", shape.files, shape.size, shape.content)
+			gated := w.time("gated", "git", "push", "-q", "origin", "HEAD:main")
+			b.ReportMetric(w.daemonMemory("VmHWM"), "peak-MiB")
+			plain := w.time("gated", "git", "push", "-q", w.path("bare.git"), "HEAD:main")
+			compare(b, []time.Duration{gated}, []time.Duration{plain})
+		})
+	}
+}
+
+// BenchmarkManyFilesOfCode times a push that moves, edits or deletes 10,000 files of code, 200 MiB in all, beside
+// the same push to a local bare repository, and gives the peak memory of a daemon that has just started.
+func BenchmarkManyFilesOfCode(b *testing.B) {
+	w := newWorld(b)
+	for i := range 10_000 {
+		w.write(fmt.Sprintf("src/old/%d/f%d.go", i/100, i), gatetest.Functions(380, map[int]int{0: i}))
+	}
+	w.importSource()
+	w.run("", "sh", "-ec", "git clone -q -c gc.auto=0 lonca::shop gated; git clone -q --bare src bare.git")
+	for _, c := range []struct{ name, script string }{
+		{"move", "git mv old new"},
+		{"edit", "find new -type f -exec sed -i '1i // A licence.' {} +"},
+		{"delete", "git rm -qr new"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w.run("gated", "sh", "-ec", "git pull -q; "+c.script+"; git commit -qam Change")
+			w.run("", "sh", "-ec", "lonca daemon stop; lonca daemon start")
 			gated := w.time("gated", "git", "push", "-q", "origin", "HEAD:main")
 			b.ReportMetric(w.daemonMemory("VmHWM"), "peak-MiB")
 			plain := w.time("gated", "git", "push", "-q", w.path("bare.git"), "HEAD:main")
