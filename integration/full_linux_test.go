@@ -71,6 +71,8 @@ func TestAFullDiskIsReadFetchedAndBackedUp(t *testing.T) {
 		w.run("", "lonca", "blame", "landed")
 		w.run("", "git", "clone", "-q", "lonca::shop", copy)
 		w.run(copy, "git", "cat-file", "-e", "HEAD:landed")
+		w.run(copy, "git", "fetch", "-q", "origin", "work")
+		w.run(copy, "git", "cat-file", "-e", "FETCH_HEAD:shared")
 		w.run("", "lonca", "backup", copy+".zip")
 		w.run("", "lonca", "daemon", "stop")
 		w.run("", "lonca", "daemon", "start")
@@ -82,6 +84,7 @@ func TestAFullDiskIsReadFetchedAndBackedUp(t *testing.T) {
 	stopDaemon(w.dir)
 	w.check(os.RemoveAll(w.store()))
 	w.run("", "lonca", "restore", "restarted.zip")
-	w.run("first", "git", "fetch", "-q", "origin", "work")
-	w.run("first", "git", "cat-file", "-e", "FETCH_HEAD:shared")
+	w.run("", "git", "clone", "-q", "lonca::shop", "restored")
+	w.run("restored", "git", "fetch", "-q", "origin", "work")
+	w.run("restored", "git", "cat-file", "-e", "FETCH_HEAD:shared")
 }

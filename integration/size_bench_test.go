@@ -76,4 +76,42 @@ func BenchmarkFetch(b *testing.B) {
 			compare(b, times[0], times[1])
 		})
 	}
+	benchmarkFetchWithDrafts(b)
+}
+
+// benchmarkFetchWithDrafts times what a session asks for while it has three large drafts open. Git's side is a
+// repository with the same branches.
+func benchmarkFetchWithDrafts(b *testing.B) {
+	w := newWorld(b)
+	w.importFiles(100)
+	w.agent("drafter")
+	w.run("", "git", "clone", "-q", "--bare", "file://"+w.store(), "stock.git")
+	for i := range 3 {
+		w.run("drafter", "git", "checkout", "-q", "-b", fmt.Sprint("draft", i), "origin/main")
+		w.commit("drafter", "large", noise(i, 14*mebibyte))
+		w.run("drafter", "git", "push", "-q", "-o", "draft", "origin", "HEAD")
+		w.run("drafter", "git", "push", "-q", w.path("stock.git"), "HEAD")
+	}
+	w.run("", "git", "clone", "-q", "--no-checkout", "file://"+w.path("stock.git"), "stock")
+	timeBoth := func(name string, prepare func(), command ...string) {
+		b.Run("drafts-"+name, func(b *testing.B) {
+			var times [2][]time.Duration
+			for range 25 {
+				prepare()
+				for side, dir := range []string{"drafter", "stock"} {
+					times[side] = append(times[side], w.time(dir, command...))
+				}
+			}
+			compare(b, times[0], times[1])
+		})
+	}
+	timeBoth("list", func() {}, "git", "ls-remote", "-q")
+	timeBoth("nothing-new", func() {}, "git", "fetch", "-q")
+	var landed int
+	timeBoth("trunk", func() {
+		landed++
+		w.commit("gated", "d0/d0/f0.go", gatetest.Functions(5, map[int]int{1: landed}))
+		w.run("gated", "git", "push", "-q")
+		w.run("stock.git", "git", "fetch", "-q", w.store(), "main:main")
+	}, "git", "fetch", "-q")
 }

@@ -11,8 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/git/gitdir"
@@ -22,74 +20,10 @@ import (
 // Git serves any object of a directory by its name. So a fetch that is to get something that has not
 // landed is served from a directory of its own, which borrows the store's objects and lasts as long as the fetch.
 
-// Asked is what a fetch asks for first.
-type Asked struct {
-	// Prefixes are how the refs start that it wants listed. All means that it has given none.
-	Prefixes []string
-	All      bool
-	// Own means that it cannot say, as in the legacy protocol.
-	Own bool
-	// Missing are the objects that it wants by their names, and that the store lacks.
-	Missing map[object.ID]bool
-}
-
-// Lists reports whether the fetch would list ref.
-func (a Asked) Lists(ref string) bool {
-	return a.All || a.Own ||
-		slices.ContainsFunc(a.Prefixes, func(prefix string) bool { return strings.HasPrefix(ref, prefix) })
-}
-
-// Unlanded is what one fetch is served beside the store's own refs and objects.
+// Unlanded is what one fetch may get beside the store's own refs and objects.
 type Unlanded struct {
 	Refs    gitdir.Refs
 	Objects []object.Object
-}
-
-// readRequest reads the first command of version 2 of Git's protocol, and also returns it as it came.
-// If that breaks off or runs on, it asks for nothing here, and upload-pack makes of it what it can.
-func (s *Store) readRequest(in io.Reader) (Asked, []byte) {
-	const (
-		maxRequest = 1 << 20
-		delimiter  = 1
-		header     = 4
-	)
-	var raw bytes.Buffer
-	in = io.TeeReader(io.LimitReader(in, maxRequest), &raw)
-	asked := Asked{Missing: make(map[object.ID]bool)}
-	for {
-		var digits [header]byte
-		_, err := io.ReadFull(in, digits[:])
-		size, badSize := strconv.ParseUint(string(digits[:]), 16, 16)
-		switch {
-		case err != nil || badSize != nil || size > delimiter && size < header:
-			return Asked{}, raw.Bytes()
-		case size == 0:
-			return asked, raw.Bytes()
-		case size == delimiter:
-			continue
-		}
-		line := make([]byte, size-header)
-		if _, err := io.ReadFull(in, line); err != nil {
-			return Asked{}, raw.Bytes()
-		}
-		s.addArgument(&asked, strings.TrimSuffix(string(line), "\n"))
-	}
-}
-
-func (s *Store) addArgument(asked *Asked, line string) {
-	switch name, value, _ := strings.Cut(line, " "); name {
-	case "command=ls-refs":
-		asked.All = true
-	case "ref-prefix":
-		asked.All = false
-		asked.Prefixes = append(asked.Prefixes, value)
-	case "want":
-		if id, err := object.ParseID(value); err == nil {
-			if _, err := s.Find(id); errors.Is(err, object.ErrMissing) {
-				asked.Missing[id] = true
-			}
-		}
-	}
 }
 
 // makeView fills dir with a Git directory that has all of the store and u.
@@ -134,22 +68,86 @@ func (s *Store) placeView(ctx context.Context, scratch string, u Unlanded) (dir 
 	return "", fmt.Errorf("write out what has not landed: %w", first)
 }
 
-// serveView serves f from a directory that also holds u.
-func (s *Store) serveView(ctx context.Context, f Fetch, u Unlanded, protocol string) error {
+// serveUnlanded answers r, and whatever the client asks next, from views that hold what that needs of u.
+func (s *Store) serveUnlanded(ctx context.Context, f Fetch, u Unlanded, r request) error {
+	needed := newNeeds(object.NewOverlay(s, u.Objects...))
+	if _, err := needed.add(r); err != nil {
+		return f.refuse(err)
+	}
+	client := f.In
+	for {
+		view := Unlanded{Refs: u.Refs, Objects: needed.objects()}
+		if f.Legacy || r.broken { // no further want can come, or be told apart
+			f.In = r.before(client)
+			return s.serveView(ctx, f, view)
+		}
+		// Version 2 keeps no state between requests, so another upload-pack can take over.
+		requests := &metRequests{client: client, needed: needed, unmet: make(chan unmetRequest, 1)}
+		f.In = r.before(requests)
+		if err := s.serveView(ctx, f, view); err != nil {
+			return err
+		}
+		select {
+		case next := <-requests.unmet:
+			if next.err != nil {
+				return f.refuse(next.err)
+			}
+			r = next.request
+		default:
+			return nil
+		}
+	}
+}
+
+// metRequests reads a client's requests until one needs more than its view has. That one goes to unmet.
+type metRequests struct {
+	client  io.Reader
+	needed  needs
+	unmet   chan unmetRequest
+	current bytes.Reader
+}
+
+type unmetRequest struct {
+	request request
+	err     error
+}
+
+func (m *metRequests) Read(p []byte) (int, error) {
+	if m.current.Len() == 0 {
+		r := readRequest(m.client)
+		if r.isFarewell() {
+			return 0, io.EOF
+		}
+		if grew, err := m.needed.add(r); grew || r.broken || err != nil {
+			m.unmet <- unmetRequest{request: r, err: err}
+			return 0, io.EOF
+		}
+		m.current.Reset(r.raw)
+	}
+	return m.current.Read(p)
+}
+
+// serveView serves f, which has been greeted, from a directory that also holds u.
+func (s *Store) serveView(ctx context.Context, f Fetch, u Unlanded) error {
 	dir, err := s.placeView(ctx, f.Scratch, u)
+	if errors.Is(err, object.ErrMissing) { // a change has landed since it was listed, and left the vault
+		u.Objects = slices.DeleteFunc(u.Objects, func(o object.Object) bool {
+			_, err := s.Find(o.ID)
+			return err == nil
+		})
+		dir, err = s.placeView(ctx, f.Scratch, u)
+	}
 	if err != nil {
-		return err
+		return f.refuse(err)
 	}
 	defer os.RemoveAll(dir)
-	server, err := startUploadPack(dir, protocol)
+	server, err := startUploadPack(dir, f.protocol())
 	if err != nil {
 		return err
 	}
 	defer server.stop()
-	if !f.Legacy { // the client has been greeted
-		if err := server.greet(io.Discard); err != nil {
-			return err
-		}
+	if _, err := server.readSection(); err != nil {
+		return err
 	}
 	return server.serve(ctx, f)
 }

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +23,7 @@ type Fetch struct {
 	Out io.Writer
 	// Legacy is for a client that does not speak version 2 of Git's protocol.
 	Legacy bool
-	// Unlanded, if set, says what the client gets beside the store. That is written out in Scratch while it is served.
+	// Unlanded, if set, says what the client may get beside the store. What it takes is written out in Scratch.
 	Unlanded func(Asked) (Unlanded, error)
 	Scratch  string
 }
@@ -49,54 +49,74 @@ func (s *Store) UploadPack(ctx context.Context, f Fetch) (err error) {
 		}
 	}
 	defer server.stop()
-	if err := server.greet(f.Out); err != nil {
-		return err
-	}
-	asked, request, err := s.awaitRequest(ctx, server, f.In)
+	capabilities, err := server.readSection()
 	if err != nil {
 		return err
 	}
-	f.In = io.MultiReader(bytes.NewReader(request), f.In)
-	switch u, err := f.unlanded(asked); {
-	case err != nil:
+	if err := writeSection(f.Out, capabilities); err != nil {
 		return err
-	case len(u.Refs) > 0:
-		return s.serveView(ctx, f, u, currentProtocol)
 	}
-	return server.serve(ctx, f)
+	return s.serveCurrent(ctx, f, server)
 }
 
-// awaitRequest is readRequest, for as long as the fetch and its server last.
-func (s *Store) awaitRequest(ctx context.Context, server *uploadPack, in io.Reader) (Asked, []byte, error) {
-	var asked Asked
-	var request []byte
-	read := make(chan struct{})
-	go func() {
-		defer close(read)
-		asked, request = s.readRequest(in)
-	}()
-	select {
-	case <-read:
-		return asked, request, nil
-	case <-server.exited:
-		return Asked{}, nil, errors.New("git upload-pack has ended before the client asked for anything")
-	case <-ctx.Done():
-		return Asked{}, nil, context.Cause(ctx)
+func (s *Store) serveCurrent(ctx context.Context, f Fetch, server *uploadPack) error {
+	r, err := server.awaitRequest(ctx, f.In)
+	if err != nil {
+		return err
 	}
+	asked := s.askedBy(r)
+	u, err := f.unlanded(asked)
+	switch {
+	case err != nil:
+		return err
+	case len(u.Refs) == 0:
+		f.In = r.before(f.In)
+		return server.serve(ctx, f)
+	case !r.listsRefs:
+		return s.serveUnlanded(ctx, f, u, r)
+	}
+	if _, err := server.in.Write(r.raw); err != nil {
+		return fmt.Errorf("ask git upload-pack for its refs: %w", err)
+	}
+	return s.serveListed(ctx, f, server, u, asked)
 }
 
 func (s *Store) serveLegacy(ctx context.Context, f Fetch) error {
-	switch u, err := f.unlanded(Asked{Own: true}); {
-	case err != nil:
+	asked := Asked{Own: true}
+	u, err := f.unlanded(asked)
+	if err != nil {
 		return err
-	case len(u.Refs) > 0:
-		return s.serveView(ctx, f, u, legacyProtocol)
 	}
 	server, err := startUploadPack(s.dir, legacyProtocol)
 	if err != nil {
 		return err
 	}
-	return server.serve(ctx, f)
+	defer server.stop()
+	if len(u.Refs) == 0 {
+		return server.serve(ctx, f)
+	}
+	return s.serveListed(ctx, f, server, u, asked)
+}
+
+// serveListed adds u's refs to the list that server is about to give, and serves whatever the client then asks for.
+func (s *Store) serveListed(ctx context.Context, f Fetch, server *uploadPack, u Unlanded, asked Asked) error {
+	defer context.AfterFunc(ctx, server.stop)()
+	if err := server.listWith(f.Out, u.Refs, asked); err != nil {
+		return err
+	}
+	r, err := server.awaitRequest(ctx, f.In)
+	if err != nil || r.isFarewell() {
+		return err
+	}
+	server.stop()
+	return s.serveUnlanded(ctx, f, u, r)
+}
+
+func (f Fetch) protocol() string {
+	if f.Legacy {
+		return legacyProtocol
+	}
+	return currentProtocol
 }
 
 // unlanded calls f.Unlanded, and tells the client of its error.
@@ -106,16 +126,23 @@ func (f Fetch) unlanded(asked Asked) (Unlanded, error) {
 	}
 	u, err := f.Unlanded(asked)
 	if err != nil {
-		_ = pktline.NewEncoder(f.Out).Encodef("ERR %.1000s\n", err) // a client that has gone needs no reason
+		return Unlanded{}, f.refuse(err)
 	}
-	return u, err
+	return u, nil
+}
+
+// refuse tells the client of err, and returns it.
+func (f Fetch) refuse(err error) error {
+	_ = pktline.NewEncoder(f.Out).Encodef("ERR %.1000s\n", err) // a client that has gone needs no reason
+	return err
 }
 
 // uploadPack is a running git upload-pack.
 type uploadPack struct {
 	cmd    *exec.Cmd
 	in     io.WriteCloser
-	out    *os.File
+	pipe   *os.File
+	out    *bufio.Reader
 	stderr strings.Builder
 	// exited is closed once err and stderr are final.
 	exited chan struct{}
@@ -132,7 +159,8 @@ func startUploadPack(dir, protocol string) (*uploadPack, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	u.out = out
+	u.pipe = out
+	u.out = bufio.NewReader(out)
 	u.cmd.Stdout = theirs
 	u.cmd.Stderr = &u.stderr
 	if u.in, err = u.cmd.StdinPipe(); err == nil {
@@ -148,19 +176,32 @@ func startUploadPack(dir, protocol string) (*uploadPack, error) {
 	return u, nil
 }
 
-// greet passes on the capabilities with which version 2 opens.
-func (u *uploadPack) greet(out io.Writer) error {
-	var greeting bytes.Buffer
-	packets := pktline.NewScanner(io.TeeReader(u.out, &greeting))
-	for packets.Scan() {
+// readSection returns what u says up to its next flush: its capabilities, or a list of refs.
+func (u *uploadPack) readSection() ([]string, error) {
+	var lines []string
+	for packets := pktline.NewScanner(u.out); packets.Scan(); {
 		if len(packets.Bytes()) == 0 {
-			_, err := out.Write(greeting.Bytes())
-			return err
+			return lines, nil
 		}
+		lines = append(lines, string(packets.Bytes()))
 	}
 	u.stop()
 	<-u.exited
-	return fmt.Errorf("git upload-pack did not start: %s", strings.TrimSpace(u.stderr.String()))
+	return nil, fmt.Errorf("git upload-pack did not answer: %s", strings.TrimSpace(u.stderr.String()))
+}
+
+// awaitRequest is readRequest, for as long as the fetch and u last.
+func (u *uploadPack) awaitRequest(ctx context.Context, in io.Reader) (request, error) {
+	read := make(chan request, 1)
+	go func() { read <- readRequest(in) }()
+	select {
+	case r := <-read:
+		return r, nil
+	case <-u.exited:
+		return request{}, errors.New("git upload-pack has ended before the client asked for anything")
+	case <-ctx.Done():
+		return request{}, context.Cause(ctx)
+	}
 }
 
 func (u *uploadPack) serve(ctx context.Context, f Fetch) error {
@@ -183,7 +224,7 @@ func (u *uploadPack) serve(ctx context.Context, f Fetch) error {
 // stop fails only for a Git that has ended.
 func (u *uploadPack) stop() {
 	_ = u.cmd.Process.Kill()
-	_ = u.out.Close()
+	_ = u.pipe.Close()
 }
 
 // spare is an upload-pack that has been started ahead of its client. In

@@ -24,16 +24,17 @@ func FuzzRequest(f *testing.F) {
 	f.Add([]byte("0012command=fetch\n00010032want 0123456789012345678901234567890123456789\n0000"))
 	f.Add([]byte("0003"))
 	f.Add([]byte("ffffshort"))
-	f.Fuzz(func(t *testing.T, request []byte) {
-		in := bytes.NewReader(request)
-		asked, read := s.readRequest(in)
+	f.Fuzz(func(t *testing.T, sent []byte) {
+		in := bytes.NewReader(sent)
+		r := readRequest(in)
+		asked := s.askedBy(r)
 		rest, _ := io.ReadAll(in)
-		if !bytes.Equal(append(read, rest...), request) {
-			t.Fatalf("%q was passed on as %q and %q", request, read, rest)
+		if !bytes.Equal(append(r.raw, rest...), sent) {
+			t.Fatalf("%q was passed on as %q and %q", sent, r.raw, rest)
 		}
 		for _, prefix := range asked.Prefixes {
-			if !bytes.Contains(request, []byte(prefix)) || !asked.Lists(prefix+"x") {
-				t.Fatalf("%q gave the prefix %q", request, prefix)
+			if !bytes.Contains(sent, []byte(prefix)) || !asked.Lists(prefix+"x") {
+				t.Fatalf("%q gave the prefix %q", sent, prefix)
 			}
 		}
 	})
