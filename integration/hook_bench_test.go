@@ -63,6 +63,27 @@ var hookCases = []struct {
 	},
 }
 
+// benchmarkAfterShell times the hook that looks for what a command has written. Its workspace is new,
+// and no Git of the agent's rewrites the index.
+func benchmarkAfterShell(b *testing.B, program string) {
+	w := newWorld(b)
+	for i := range 2000 {
+		w.write(fmt.Sprintf("src/p%d/f%d.go", i%100, i), gatetest.Functions(200, map[int]int{0: i}))
+	}
+	w.importSource()
+	w.agent("ada", "--harness", "claude-code")
+	var hook, empty, status []time.Duration
+	for range hookRounds {
+		w.timeProcess("ada", hookEvent(w.path("ada"), "PreToolUse", "Bash", "command", "make"), "lonca-hook")
+		after := hookEvent(w.path("ada"), "PostToolUse", "Bash", "command", "make")
+		hook = append(hook, w.timeProcess("ada", after, "lonca-hook"))
+		empty = append(empty, w.timeProcess("ada", "", program))
+		status = append(status, w.timeProcess("ada", "", "git", "--no-optional-locks", "status", "--porcelain"))
+	}
+	compare(b, hook, empty)
+	b.ReportMetric(median(status).Seconds()*1000, "git-status-ms")
+}
+
 // editEvent makes src the content of shop.go, and returns an edit to its n-th function.
 func editEvent(w *world, src string, n int) string {
 	w.write("ada/shop.go", src)
@@ -82,7 +103,7 @@ func emptyProgram(b *testing.B) string {
 	return w.path("empty")
 }
 
-// BenchmarkHook times the whole process of a logged pre-tool hook, beside an empty Go program.
+// BenchmarkHook times the whole process of a logged hook, beside an empty Go program.
 func BenchmarkHook(b *testing.B) {
 	program := emptyProgram(b)
 	for _, c := range hookCases {
@@ -96,6 +117,7 @@ func BenchmarkHook(b *testing.B) {
 			compare(b, hook, empty)
 		})
 	}
+	b.Run("after-shell", func(b *testing.B) { benchmarkAfterShell(b, program) })
 }
 
 // BenchmarkHookCrowded times a hook among 200 live sessions that each hold a lease, beside the same hook alone.

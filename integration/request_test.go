@@ -474,6 +474,7 @@ func TestAPullKnowsWhatTheForgeHasMadeAgain(t *testing.T) {
 			tm := newTeam(t, oplog.GitHub)
 			tm.merge(tm.propose("ada", "notes.txt", "first\n"), method)
 			tm.commit("ada", "notes.txt", "second\n")
+			tm.holds(tm.run("ada", "lonca", "diff"), "edit   notes.txt", "!add")
 			tm.run("ada", "sh", "-ec", pull)
 			tm.merge(tm.push("ada"), method)
 

@@ -88,7 +88,8 @@ func (a *app) diffCommand() *cobra.Command {
 				return fault.Failf("this directory is not in a Git working tree").
 					Hintf("change to a workspace or a clone")
 			}
-			facts, err := agent.Changes(a.Ctx, w.Root)
+			c, origin := a.Behind(w)
+			facts, err := agent.Changes(a.Ctx, w, c, origin)
 			if err != nil {
 				return err
 			}

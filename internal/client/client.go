@@ -53,6 +53,9 @@ func ForSession(s workspace.Session) *Client {
 	return c
 }
 
+// NeverLogIn keeps a person's client from signing: a call then fails unless the token that it has will do.
+func (c *Client) NeverLogIn() { c.person = nil }
+
 // Close hangs up. A later call connects again.
 func (c *Client) Close() {
 	if c.conn != nil {

@@ -6,23 +6,36 @@ import (
 	"lonca.dev/lonca/internal/daemon/gate"
 	"lonca.dev/lonca/internal/daemon/quarantine"
 	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/store"
 	"lonca.dev/lonca/internal/wire"
 )
 
 func (c *call) push(p wire.PushParams) (wire.Pushed, error) {
+	push, release := c.incoming(p)
+	defer release()
+	return c.repo.Push(c.ctx, push)
+}
+
+func (c *call) facts(p wire.FactsParams) (oplog.Facts, error) {
+	push, release := c.incoming(wire.PushParams{Ref: p.Ref, Commit: p.Commit, Copies: p.Copies, Start: p.Start})
+	defer release()
+	return c.repo.Facts(c.ctx, push)
+}
+
+// incoming returns a push whose objects come from the client, and how to give up the memory that they take.
+func (c *call) incoming(p wire.PushParams) (_ gate.Push, release func()) {
 	claim := c.repo.Allowance(c.caller)
 	claim.CutOff = c.limited.hangUp
 	hold := c.memory.Hold(c.ctx, claim)
-	defer hold.Release()
-	return c.repo.Push(c.ctx, gate.Push{
+	return gate.Push{
 		PushParams: p, Caller: c.caller, Source: clientObjects{c, bufio.NewReader(stallReader{c.conn}), hold},
 		Received: func() {
 			hold.Arrived()
 			c.cancelOnHangup()
 		},
 		Logged: hold.Release, Progress: c.progress,
-	})
+	}, hold.Release
 }
 
 // clientObjects is a quarantine.Source that asks the remote helper. Asking

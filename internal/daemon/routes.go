@@ -32,6 +32,7 @@ func coreRoutes() []route {
 			return c.repo.Submit(c.caller, o)
 		}),
 		handle(wire.Push, forReaders, (*call).push),
+		handle(wire.GetFacts, forReaders, (*call).facts),
 		handle(wire.Fetch, forReaders, (*call).fetch),
 		handle(wire.Describe, forReaders, func(c *call, _ wire.None) (wire.Repo, error) {
 			return c.repo.Describe(c.caller)

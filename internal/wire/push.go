@@ -10,6 +10,17 @@ import (
 // GetPushTarget opens a push.
 var GetPushTarget = Method[None, PushTarget]{Name: "push.target"}
 
+// GetFacts returns the facts that a push would have, and asks for objects as Push does. It logs nothing.
+var GetFacts = Method[FactsParams, oplog.Facts]{Name: "push.facts", Last: true}
+
+// FactsParams is as much of PushParams as the facts depend on. An empty Ref is the caller's gated branch.
+type FactsParams struct {
+	Ref    string                  `json:"ref,omitempty"`
+	Commit object.ID               `json:"commit"`
+	Copies map[object.ID]object.ID `json:"copies,omitempty"`
+	Start  Start                   `json:"start,omitempty"`
+}
+
 // FramesVariable has the remote helper write each of its messages as a Frame, for the program that ran Git.
 const FramesVariable = "LONCA_FRAMES"
 

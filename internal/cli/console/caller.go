@@ -112,6 +112,40 @@ func (con *Console) Onlooker() (*client.Client, error) {
 	return c, err
 }
 
+// Behind returns the Lonca remote of a working tree, and a client that neither starts the daemon nor signs.
+// Without such a remote, or anyone to call as, they are nil and origin.
+func (con *Console) Behind(w *workspace.Workspace) (_ *client.Client, remote string) {
+	if w.Session != nil {
+		return con.adopt(client.ForSession(*w.Session)), "origin"
+	}
+	remote, repo := loncaRemote(w)
+	if repo == "" {
+		return nil, "origin"
+	}
+	con.Repo = repo
+	c, err := con.Onlooker()
+	if err != nil {
+		return nil, "origin"
+	}
+	c.NeverLogIn()
+	return c, remote
+}
+
+// loncaRemote returns the first remote of w that is a Lonca repository, and that one's name. Both are "" if none is.
+func loncaRemote(w *workspace.Workspace) (remote, repo string) {
+	config, _ := os.ReadFile(filepath.Join(w.GitDir, "config")) // no file names no remote
+	for line := range strings.Lines(string(config)) {
+		line = strings.TrimSpace(line)
+		if name, ok := strings.CutPrefix(line, `[remote "`); ok {
+			remote = strings.TrimSuffix(name, `"]`)
+		}
+		if repo, ok := strings.CutPrefix(line, "url = lonca::"); ok {
+			return remote, repo
+		}
+	}
+	return "", ""
+}
+
 // findRepo returns the repository that --repo names, or that of this directory, or the only one.
 func (con *Console) findRepo(h home.Home) (string, error) {
 	if con.Repo != "" {
@@ -119,11 +153,8 @@ func (con *Console) findRepo(h home.Home) (string, error) {
 	}
 	w, _ := workspace.Find(".") // a box's workspace names none
 	if w != nil {
-		config, _ := os.ReadFile(filepath.Join(w.GitDir, "config")) // no file names no remote
-		for line := range strings.Lines(string(config)) {
-			if repo, ok := strings.CutPrefix(strings.TrimSpace(line), "url = lonca::"); ok {
-				return repo, nil
-			}
+		if _, repo := loncaRemote(w); repo != "" {
+			return repo, nil
 		}
 	}
 	repos := client.Repos(con.Ctx, h)

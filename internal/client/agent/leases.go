@@ -137,7 +137,7 @@ func (a Agent) Needed(ctx context.Context, names []string) ([]wire.Availability,
 		if err := a.needWorkspace(); err != nil {
 			return nil, err
 		}
-		facts, err := Changes(ctx, a.Workspace.Root)
+		facts, err := Changes(ctx, a.Workspace, a.Client, "origin")
 		if err != nil {
 			return nil, err
 		}

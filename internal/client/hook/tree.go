@@ -19,68 +19,61 @@ import (
 // tree is a working tree. Hooks run outside the harness's sandbox, so its Git
 // starts none of the programs that the repository's configuration can name.
 type tree struct {
-	ctx  context.Context
-	root string
-	git  gitcmd.Git
+	ctx          context.Context
+	root, gitDir string
+	git          gitcmd.Git
 }
 
 // openTree returns the working tree of w's repository that holds dir, or else w's own.
 func openTree(ctx context.Context, w *workspace.Workspace, dir string) *tree {
-	t := &tree{ctx: ctx, root: w.Root}
 	if inner, _ := workspace.Find(dir); dir != "" && inner != nil && inner.GitDir == w.GitDir {
-		t.root = inner.Root
+		w = inner
 	}
-	t.git = gitcmd.In(t.root).Onlooker()
-	return t
+	return &tree{ctx: ctx, root: w.Root, gitDir: w.OwnGitDir(), git: gitcmd.In(w.Root).Onlooker()}
 }
 
-// base returns where HEAD left trunk, and the empty tree before there is either.
-func (t *tree) base() string {
-	return cmp.Or(t.git.ForkPoint(t.ctx), oplog.EmptyTree.ID).String()
-}
-
-// uncommitted returns the files that differ from HEAD, or are new and not ignored.
-func (t *tree) uncommitted() ([]string, error) {
+func (t *tree) status() (gitcmd.Status, error) {
 	git, err := t.git.Unfiltered(t.ctx)
 	if err != nil {
-		return nil, err
+		return gitcmd.Status{}, err
 	}
-	lines, err := git.Names(t.ctx, "", "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames",
-		"--ignore-submodules=dirty")
-	for i, line := range lines {
-		lines[i] = line[len("XY "):]
-	}
-	return lines, err
+	return git.Status(t.ctx, t.root, t.gitDir)
 }
 
-// unlanded returns the uncommitted files, and those in which HEAD differs from where it left trunk.
-func (t *tree) unlanded() (uncommitted, committed []string, err error) {
+// committed returns the files in which HEAD differs from where it left trunk. One Git usually finds both.
+func (t *tree) committed() []string {
+	diff := func(from ...string) ([]string, error) {
+		return t.git.Names(t.ctx, "", slices.Concat(
+			[]string{"diff-tree", "-r", "-z", "--name-only", "--no-renames"}, from, []string{"HEAD", "--"})...)
+	}
+	files, err := diff("--merge-base", "refs/remotes/origin/HEAD")
+	if err != nil {
+		// This fails only before the first commit.
+		files, _ = diff(cmp.Or(t.git.ForkPoint(t.ctx), oplog.EmptyTree.ID).String())
+	}
+	return files
+}
+
+// unlanded returns the status and the committed files.
+func (t *tree) unlanded() (status gitcmd.Status, committed []string, err error) {
 	var both sync.WaitGroup
-	both.Go(func() {
-		// It fails only before the first commit.
-		committed, _ = t.git.Names(t.ctx, "", "diff-tree", "-r", "-z", "--name-only", "--no-renames",
-			t.base(), "HEAD", "--")
-	})
-	uncommitted, err = t.uncommitted()
+	both.Go(func() { committed = t.committed() })
+	status, err = t.status()
 	both.Wait()
-	return uncommitted, committed, err
+	return status, committed, err
 }
 
 func (t *tree) work() (uncommitted []oplog.Path, head object.ID, err error) {
-	files, committed, err := t.unlanded()
-	if err != nil || len(committed) == 0 {
-		return pathsOf(files), head, err
+	status, committed, err := t.unlanded()
+	if len(committed) > 0 {
+		head = status.Head
 	}
-	id, err := t.git.Run(t.ctx, "rev-parse", "HEAD")
-	if err == nil {
-		head, err = object.ParseID(id)
-	}
-	return pathsOf(files), head, err
+	return pathsOf(status.Files), head, err
 }
 
 func (t *tree) changedSince(since int64) ([]oplog.Path, error) {
-	uncommitted, committed, err := t.unlanded()
-	files := slices.Compact(slices.Sorted(slices.Values(append(uncommitted, committed...))))
+	status, committed, err := t.unlanded()
+	files := slices.Compact(slices.Sorted(slices.Values(append(status.Files, committed...))))
 	return pathsOf(slices.DeleteFunc(files, func(file string) bool { return !t.changed(file, since) })), err
 }
 

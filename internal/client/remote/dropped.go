@@ -24,7 +24,7 @@ func (h *Helper) checkDropped(ctx context.Context, objects object.Reader, moves 
 	if len(rebasedAmendments(moves, nil)) == 0 {
 		return nil
 	}
-	tracked := movesOf(ctx, "refs/remotes/"+h.Remote+"/"+h.repo.Branch)
+	tracked := h.objects.movesOf(ctx, "refs/remotes/"+h.Remote+"/"+h.repo.Branch)
 	for _, a := range rebasedAmendments(moves, tracked) {
 		// The reflog may name commits that are gone, and the push does not depend on those.
 		paths, err := a.undoneIn(objects, commit)

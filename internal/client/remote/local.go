@@ -10,26 +10,68 @@ import (
 	"strings"
 	"sync"
 
+	"lonca.dev/lonca/internal/client"
 	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/git/gitdir"
 	"lonca.dev/lonca/internal/git/object"
+	"lonca.dev/lonca/internal/wire"
 )
 
 // local reads the repository that is pushed from. What has just been committed lies there in files of its own, so
 // most pushes need no further Git, which is started only for the rest. It is not safe for concurrent use.
 type local struct {
-	dir   string
-	loose *gitdir.Objects
-	git   func() (*gitcmd.CatFile, error)
+	git    gitcmd.Git
+	dir    string
+	stores []*gitdir.Objects
+	// unwritten, if set, is an object that Git does not have.
+	unwritten object.Object
+	// catFile starts started, the first time that it is called.
+	catFile func() (*gitcmd.CatFile, error)
+	started *gitcmd.CatFile
 }
 
 // openLocal reads the repository that Git started this process for.
 func openLocal(ctx context.Context) *local {
 	dir := os.Getenv("GIT_DIR")
-	return &local{
-		dir: dir, loose: gitdir.OpenObjects(dir),
-		git: sync.OnceValues(func() (*gitcmd.CatFile, error) { return gitcmd.StartCatFile(ctx, gitcmd.Git{}) }),
+	return open(ctx, gitcmd.Git{}, dir, dir)
+}
+
+// open reads the repository of git, whose Git directory is dir and whose loose objects are in stores.
+func open(ctx context.Context, git gitcmd.Git, dir string, stores ...string) *local {
+	l := &local{git: git, dir: dir}
+	for _, store := range stores {
+		l.stores = append(l.stores, gitdir.OpenObjects(store))
 	}
+	l.catFile = sync.OnceValues(func() (_ *gitcmd.CatFile, err error) {
+		l.started, err = gitcmd.StartCatFile(ctx, git)
+		return l.started, err
+	})
+	return l
+}
+
+// close ends the further Git. A process that is about to end need not call it.
+func (l *local) close() {
+	if l.started != nil {
+		l.started.Close()
+	}
+}
+
+// loose returns an object if that takes no Git.
+func (l *local) loose(id object.ID) (object.Object, bool) {
+	if id == l.unwritten.ID && !id.IsZero() {
+		return l.unwritten, true
+	}
+	for _, store := range l.stores {
+		if obj, ok := store.Loose(id); ok {
+			return obj, true
+		}
+	}
+	return object.Object{}, false
+}
+
+// whenWanted sends the objects that the daemon asks for.
+func (l *local) whenWanted() *client.Events {
+	return &client.Events{On: func(conn *wire.Conn, e *wire.Event) error { return l.Send(conn, e.Want) }}
 }
 
 // Resolve returns the object that a revision names.
@@ -43,7 +85,7 @@ func (l *local) Resolve(revision string) (object.ID, error) {
 			return id, nil
 		}
 	}
-	git, err := l.git()
+	git, err := l.catFile()
 	if err != nil {
 		return object.ID{}, err
 	}
@@ -61,10 +103,10 @@ func (l *local) line(name string) string {
 
 // Read implements object.Reader.
 func (l *local) Read(id object.ID) (object.Object, error) {
-	if obj, ok := l.loose.Loose(id); ok {
+	if obj, ok := l.loose(id); ok {
 		return obj, nil
 	}
-	git, err := l.git()
+	git, err := l.catFile()
 	if err != nil {
 		return object.Object{}, err
 	}
@@ -75,7 +117,7 @@ func (l *local) Read(id object.ID) (object.Object, error) {
 func (l *local) Send(w io.Writer, ids []object.ID) error {
 	out := bufio.NewWriterSize(w, 16<<10)
 	for len(ids) > 0 {
-		obj, ok := l.loose.Loose(ids[0])
+		obj, ok := l.loose(ids[0])
 		if !ok {
 			break
 		}
@@ -86,7 +128,7 @@ func (l *local) Send(w io.Writer, ids []object.ID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	git, err := l.git()
+	git, err := l.catFile()
 	if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func (h *Helper) push(ctx context.Context, p wire.PushParams) (wire.Pushed, erro
 	}
 	p.DryRun = h.dryRun
 	p.Options = h.pushOptions
-	moves := movesOf(ctx, "HEAD")
+	moves := h.objects.movesOf(ctx, "HEAD")
 	if err := h.checkDropped(ctx, h.objects, moves, p.Commit); err != nil {
 		return wire.Pushed{}, err
 	}
@@ -140,9 +140,7 @@ func (h *Helper) push(ctx context.Context, p wire.PushParams) (wire.Pushed, erro
 
 // send pushes one ref, with whichever objects the daemon asks for.
 func send(ctx context.Context, c *client.Client, objects *local, p wire.PushParams) (wire.Pushed, error) {
-	return client.Stream(ctx, c, wire.Push, p, &client.Events{On: func(conn *wire.Conn, e *wire.Event) error {
-		return objects.Send(conn, e.Want)
-	}})
+	return client.Stream(ctx, c, wire.Push, p, objects.whenWanted())
 }
 
 func appendAnswer(reply []byte, a receivepack.Answer) []byte {

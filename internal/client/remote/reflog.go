@@ -9,18 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/wire"
 )
 
 // movesOf returns the latest moves of a ref, oldest first. The gate can do without them, so a
 // reflog that cannot be read is an empty one. Reading its file saves every push the start of a Git.
-func movesOf(ctx context.Context, ref string) []move {
+func (l *local) movesOf(ctx context.Context, ref string) []move {
 	const tail = 32 << 10
-	file, err := os.Open(filepath.Join(os.Getenv("GIT_DIR"), "logs", ref))
+	file, err := os.Open(filepath.Join(l.dir, "logs", ref))
 	if err != nil {
-		return askForMoves(ctx, ref)
+		return l.askForMoves(ctx, ref)
 	}
 	defer file.Close()
 	_, _ = file.Seek(-tail, io.SeekEnd) // a shorter file is read from its start
@@ -30,8 +29,8 @@ func movesOf(ctx context.Context, ref string) []move {
 
 // askForMoves has Git list a reflog that is kept otherwise: in a reftable, or with the main work tree.
 // Git does not print where a move began, so that is taken to be where the one before it ended.
-func askForMoves(ctx context.Context, ref string) []move {
-	log, _ := gitcmd.Git{}.Run(ctx, "log", "--walk-reflogs", "--max-count=200", "--no-show-signature",
+func (l *local) askForMoves(ctx context.Context, ref string) []move {
+	log, _ := l.git.Run(ctx, "log", "--walk-reflogs", "--max-count=200", "--no-show-signature",
 		"--format=%H %H %x09%gs", ref, "--")
 	moves := movesIn([]byte(log))
 	slices.Reverse(moves)

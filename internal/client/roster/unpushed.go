@@ -66,13 +66,12 @@ func (r Record) Unpushed(ctx context.Context, changes []wire.Delivery) Unpushed 
 	var listErr error
 	var listing sync.WaitGroup
 	listing.Go(func() { commits, listErr = undelivered(ctx, git, changes) })
-	status, err := git.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all",
-		"--ignore-submodules=dirty")
+	status, err := git.Status(ctx, r.Workspace, filepath.Join(r.Workspace, ".git"))
 	listing.Wait()
 	if err := cmp.Or(err, listErr); err != nil {
 		return Unpushed{Problem: text.Line(err.Error())}
 	}
-	return Unpushed{Commits: len(commits), Files: strings.Count(status, "\x00"), Inner: r.inner(), commits: commits}
+	return Unpushed{Commits: len(commits), Files: len(status.Files), Inner: r.inner(), commits: commits}
 }
 
 // onlooker returns a Git that writes nothing in a workspace, and starts no program that its configuration names.

@@ -12,6 +12,7 @@ import (
 
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/base/home"
+	"lonca.dev/lonca/internal/git/gitindex"
 	"lonca.dev/lonca/internal/oplog"
 )
 
@@ -43,6 +44,9 @@ func CheckFree(dir string) error {
 // Create clones the repository, set up so that plain git commit, git push and git pull do the right thing.
 func Create(ctx context.Context, p Plan) (*Workspace, error) {
 	if err := p.clone(ctx); err != nil {
+		return nil, fmt.Errorf("make workspace: %w", err)
+	}
+	if err := gitindex.Backdate(p.Dir); err != nil {
 		return nil, fmt.Errorf("make workspace: %w", err)
 	}
 	if err := p.pinStockSettings(); err != nil {

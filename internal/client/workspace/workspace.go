@@ -60,6 +60,12 @@ func Find(dir string) (*Workspace, error) {
 	}
 }
 
+// OwnGitDir returns the directory that has this working tree's HEAD and index.
+func (w *Workspace) OwnGitDir() string {
+	dotGit := filepath.Join(w.Root, ".git")
+	return follow(dotGit, dotGit, "gitdir: ")
+}
+
 func commonDir(gitDir string) string { return follow(filepath.Join(gitDir, "commondir"), gitDir, "") }
 
 // follow returns the path that the file pointer holds after prefix, or otherwise if there is no such file.

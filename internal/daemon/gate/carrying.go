@@ -17,6 +17,8 @@ import (
 // What is left of a push once its parent's commits are out is judged as its author's own. A commit of another's change
 // among those would land without the review that it has been waiting for.
 
+const codeOthersChange = "others_change"
+
 // checkNotCarrying refuses a push that has commits of another's open change, and is not stacked on that.
 func (g *Gate) checkNotCarrying(p Push, found relations, relatives []*relative) error {
 	var others []*relative
@@ -47,7 +49,7 @@ func (g *Gate) checkNotCarrying(p Push, found relations, relatives []*relative) 
 		hint = fmt.Sprintf("to land it, run lonca approve %s;\nor %s", top.ID, hint)
 	}
 	return fault.Refusef("the push has nothing of its own: %s is in %s's change %s, which has not landed",
-		top.met.Short(), whose(&top.Change), top.ID).WithCode("others_change").Hintf("%s", hint)
+		top.met.Short(), whose(&top.Change), top.ID).WithCode(codeOthersChange).Hintf("%s", hint)
 }
 
 func (p Push) refuseOtherBranch(r *relative, branch string) error {

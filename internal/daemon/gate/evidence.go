@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/engine/proposal"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
@@ -18,15 +17,8 @@ import (
 func (g *Gate) gatherEvidence(
 	ctx context.Context, op *oplog.Propose, objects *object.Overlay, history proposal.History,
 ) (err error) {
-	own := history
-	if op.Parent.ID != "" {
-		own.Trunk = object.ID{} // what its parent renames would seem to have been renamed back there
-	}
 	// The facts come first, because they refuse a push that is too large to scan.
-	op.Facts, err = proposal.Derive(objects, g.Outlines, own, nil)
-	if fault.HasCode(err, proposal.CodeTangled) {
-		return fault.From(err).Hintf("%s", hintResolving(g.branchName(op.Target)))
-	}
+	op.Facts, err = g.derive(objects, history, op.Parent, op.Target)
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,15 @@ type Push struct {
 	draft                bool
 }
 
+// route notes what p's ref asks for.
+func (p *Push) route(routes oplog.Routes) {
+	to, proposes := routes.Find(p.Ref)
+	p.proposes = proposes
+	p.target = to.Target
+	p.trunk = routes.Name(to.Target)
+	p.topic = to.Topic
+}
+
 // Push takes in a push and waits for its outcome. Once the change is logged,
 // cancelling ctx ends only the wait.
 func (g *Gate) Push(ctx context.Context, p Push) (wire.Pushed, error) {
@@ -63,11 +72,7 @@ func (g *Gate) Push(ctx context.Context, p Push) (wire.Pushed, error) {
 	if err != nil {
 		return wire.Pushed{}, err
 	}
-	to, proposes := routes.Find(p.Ref)
-	p.proposes = proposes
-	p.target = to.Target
-	p.trunk = routes.Name(to.Target)
-	p.topic = to.Topic
+	p.route(routes)
 	p.draft = options.Draft
 	if p.Await != nil {
 		proposed()
