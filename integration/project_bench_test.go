@@ -76,10 +76,11 @@ func (w *world) sources(p project) []string {
 		changes[strings.TrimSpace(file)]++
 	}
 	files := slices.DeleteFunc(strings.Split(w.run("me", "git", "ls-files"), "\n"), func(file string) bool {
-		return changes[file] == 0 || !slices.Contains([]string{".c", ".go", ".js", ".rs", ".ts"}, filepath.Ext(file))
+		return changes[file] == 0 ||
+			!slices.Contains([]string{".c", ".go", ".js", ".py", ".rs", ".ts"}, filepath.Ext(file))
 	})
 	if len(files) == 0 {
-		w.Skip("the project has no C, Go, JavaScript, Rust or TypeScript")
+		w.Skip("the project has no C, Go, JavaScript, Python, Rust or TypeScript")
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return changes[a] - changes[b] })
 	return files
@@ -148,7 +149,7 @@ func BenchmarkHistory(b *testing.B) {
 	w.addLine("me/"+files[len(files)/2], "// An edit.")
 	w.run("me", "sh", "-ec", "git status; lonca log; lonca daemon stop; lonca log")
 	b.Run("diff-ordinary", func(b *testing.B) {
-		w.beside(b, "me", []string{"lonca", "diff"}, []string{"git", "diff", "HEAD"})
+		w.beside(b, "me", []string{"lonca", "diff"}, []string{"git", "status", "--short"})
 	})
 	w.run("me", "git", "reset", "-q", "--hard")
 	file := files[len(files)-1]
@@ -158,7 +159,7 @@ func BenchmarkHistory(b *testing.B) {
 		ours, baseline []string
 	}{
 		{"blame", []string{"lonca", "blame", file}, []string{"git", "blame", file}},
-		{"diff", []string{"lonca", "diff"}, []string{"git", "diff", "HEAD"}},
+		{"diff", []string{"lonca", "diff"}, []string{"git", "status", "--short"}},
 		{"log", []string{"lonca", "log"}, []string{"git", "log", "-n", "50"}},
 		{"log-file", []string{"lonca", "log", "--path", file}, []string{"git", "log", "-n", "50", "--", file}},
 		{"log-1000", []string{"lonca", "log", "-n", "1000"}, []string{"git", "log", "-n", "1000"}},

@@ -22,8 +22,8 @@ func Fields[T any](op oplog.Op) []T {
 		case kind == reflect.Pointer:
 			walk(v.Elem())
 		case kind == reflect.Struct:
-			for i := range v.NumField() {
-				walk(v.Field(i))
+			for _, field := range v.Fields() {
+				walk(field)
 			}
 		case kind == reflect.Slice:
 			for i := range v.Len() {
