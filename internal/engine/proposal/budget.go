@@ -11,6 +11,8 @@ import (
 // time and the outlines that are held at once. An edit counts with both of its versions.
 const (
 	maxOutlinedBytes = 32 << 20
+	// maxOutlinedUnits is looked at between batches, since only a parse tells how many a file has.
+	maxOutlinedUnits = 120_000
 	// maxDeletedBytes is for deleted files, whose outlines only show who called them, and where their tests went.
 	maxDeletedBytes = 4 << 20
 )
@@ -26,8 +28,18 @@ const (
 	byLine
 )
 
-// budget is the bytes of a change that have been outlined.
-type budget struct{ outlined, deleted int }
+// budget is the bytes of a change that have been outlined, and the units found in them.
+type budget struct{ outlined, deleted, units int }
+
+// count adds the units of an outline, which may be nil.
+func (b *budget) count(root *symbols.Unit) {
+	if root == nil {
+		return
+	}
+	for range root.All() {
+		b.units++
+	}
+}
 
 // choose returns how a file is read, and counts it. Moved means that it is deleted here, and added elsewhere.
 func (b *budget) choose(v loaded, moved bool) reading {
@@ -38,7 +50,7 @@ func (b *budget) choose(v loaded, moved bool) reading {
 		return unread
 	case !v.New.Exists():
 		b.deleted += outlinedSize(v.oldPath, v.earlier)
-		if b.deleted > maxDeletedBytes {
+		if b.deleted > maxDeletedBytes || b.units > maxOutlinedUnits {
 			return byLine
 		}
 	case !b.admits(v.Path, v.earlier, v.after):
@@ -54,7 +66,7 @@ func (b *budget) admits(path string, versions ...object.Object) bool {
 		size += outlinedSize(path, version)
 	}
 	b.outlined += size
-	return size == 0 || b.outlined <= maxOutlinedBytes
+	return size == 0 || b.outlined <= maxOutlinedBytes && b.units <= maxOutlinedUnits
 }
 
 func outlinedSize(path string, blob object.Object) int {

@@ -156,6 +156,7 @@ func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
 // one has no outline, the definitions whose names it lacks count as deleted.
 func (c *change) compare(f *fileChange, before, after object.Object) {
 	old, err := c.parser.outline(f.oldPath, before)
+	c.budget.count(old)
 	if err != nil {
 		f.leaseWhole(err)
 		f.compareTests(nil, nil, before.Data, after.Data)
@@ -163,6 +164,7 @@ func (c *change) compare(f *fileChange, before, after object.Object) {
 	}
 	if f.node.IsRegular() {
 		root, err := c.parser.outline(f.path, after)
+		c.budget.count(root)
 		if err == nil {
 			f.differences = symbols.Compare(old, root)
 			f.compareTests(old, root, before.Data, after.Data)
@@ -209,6 +211,7 @@ func (c *change) readAdded() error {
 		if symbols.Family(f.path) != "" {
 			root, _ = c.parser.outline(f.path, blobs[0]) // without one, its tests are found by line
 		}
+		c.budget.count(root)
 		f.compareTests(nil, root, nil, blobs[0].Data)
 		if root == nil {
 			continue
