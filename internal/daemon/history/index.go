@@ -111,7 +111,7 @@ func NewIndex(objects object.Reader, logTip func() (object.ID, error), path stri
 	return &Index{
 		objects: objects, logTip: logTip, file: cacheFile{path: path}, tables: newTables(),
 		blamed:  recent.New[fileAt](4<<20, blamed.size),
-		decoded: recent.New[place](24<<20, func(d decoded) int { return d.bytes }),
+		decoded: recent.New[place](24<<20, decoded.size),
 	}
 }
 

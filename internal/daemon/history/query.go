@@ -62,11 +62,14 @@ type place struct {
 	line  int
 }
 
-// decoded is an entry, which no one may change, and about the memory that it takes.
+// decoded is an entry, which no one may change, and the length of its line.
 type decoded struct {
 	entry *oplog.Entry
 	bytes int
 }
+
+// size counts a short entry for more than it is, so that a pass over the log leaves few behind.
+func (d decoded) size() int { return 4<<10 + d.bytes }
 
 // decode spares each look at the latest entries the reading of their facts.
 func (x *Index) decode(at place, line []byte) (*oplog.Entry, error) {

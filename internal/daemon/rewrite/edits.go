@@ -56,7 +56,7 @@ func filesBetween(r object.Reader, from, to object.ID) ([]object.Delta, error) {
 }
 
 // knownSteps has those between two versions of a file, which each push of their author's may ask for again.
-var knownSteps = recent.New[[2]object.Node](8<<20, func(s steps) int { return 32 * len(s) })
+var knownSteps = recent.New[[2]object.Node](8<<20, func(s steps) int { return 1<<10 + 32*len(s) })
 
 func editsIn(r object.Reader, deltas []object.Delta, wanted func(path string) bool) (edits, error) {
 	found := make(edits)

@@ -37,11 +37,13 @@ type step struct {
 
 // steps spares each push the reading of what the ones before it read.
 // The names of two trees fix their step, so what this holds changes no result.
-var steps = recent.New[[2]object.ID](16<<20, step.size)
+var steps = recent.New[[2]object.ID](64<<20, step.size)
 
-// size is about the memory that s takes.
-func (s step) size() (bytes int) {
-	const perFile, perWord = 512, 64
+// size is about the memory that s takes. The cache has room for the largest, and so a small one
+// counts for more than it is: only the latest are asked for again.
+func (s step) size() int {
+	const least, perFile, perWord = 64 << 10, 512, 64
+	bytes := least
 	for _, w := range s.files {
 		bytes += perFile + perWord*(len(w.gained)+len(w.lost))
 	}
