@@ -119,12 +119,16 @@ func (g *Gate) pushChange(ctx context.Context, p Push, options pushopt.Options) 
 	if err := g.leaseByPush(p, options); err != nil {
 		return wire.Pushed{}, err
 	}
-	if err := g.countersign(p); err != nil {
+	approved, err := g.countersign(p)
+	if err != nil {
 		return wire.Pushed{}, err
 	}
 	pushed, err := g.propose(ctx, p, options, objects)
 	for errors.Is(err, errOvertaken) {
 		pushed, err = g.propose(ctx, p, options, objects)
+	}
+	if approved != "" && pushed.UpToDate { // the queue has been quicker
+		pushed = wire.Pushed{Change: approved, Status: oplog.Landed}
 	}
 	if p.Logged != nil {
 		p.Logged()

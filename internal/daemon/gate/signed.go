@@ -27,10 +27,10 @@ func (g *Gate) checkCertified(p Push) error {
 }
 
 // countersign takes a certificate for a commit that its signer has pushed
-// unsigned before as their approval of that change.
-func (g *Gate) countersign(p Push) error {
+// unsigned before as their approval of that change, which it returns.
+func (g *Gate) countersign(p Push) (oplog.ChangeID, error) {
 	if !p.isCertified() {
-		return nil
+		return "", nil
 	}
 	var approve *oplog.Approve
 	g.Ledger.Peek(func(s *policy.State) {
@@ -39,7 +39,7 @@ func (g *Gate) countersign(p Push) error {
 		}
 	})
 	if approve == nil {
-		return nil
+		return "", nil
 	}
-	return g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: approve})
+	return approve.Changes[0].ID, g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: approve})
 }
