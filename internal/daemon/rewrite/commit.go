@@ -2,8 +2,8 @@ package rewrite
 
 import (
 	"errors"
-	"sync/atomic"
 
+	"lonca.dev/lonca/internal/base/recent"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -12,15 +12,13 @@ type commit struct {
 	id object.ID
 	object.Commit
 	objects object.Reader
-	// listed has the result of files, once that is known and if it is small.
-	listed *atomic.Pointer[[]object.Delta]
 	// shared is what it does to the files that a push and its authors' landed commits both touch.
 	// Only an inquiry's own copy has it.
 	shared edits
 }
 
 func newCommit(r object.Reader, id object.ID, c object.Commit) *commit {
-	return &commit{id: id, Commit: c, objects: r, listed: new(atomic.Pointer[[]object.Delta])}
+	return &commit{id: id, Commit: c, objects: r}
 }
 
 func (c *commit) parent() object.ID {
@@ -30,20 +28,18 @@ func (c *commit) parent() object.ID {
 	return c.Parents[0]
 }
 
+// knownFiles has those of a commit, which each push of its author's asks for again.
+var knownFiles = recent.New[object.ID](8<<20, func(files []object.Delta) int { return 128 * len(files) })
+
 // files returns those that c changes, and none if they are more than a push may change, as in an import.
 func (c *commit) files() ([]object.Delta, error) {
-	if listed := c.listed.Load(); listed != nil {
-		return *listed, nil
-	}
-	deltas, err := filesBetween(c.objects, c.parent(), c.id)
-	if errors.Is(err, object.ErrTooLarge) {
-		deltas = nil
-		err = nil
-	}
-	if err == nil && len(deltas) <= maxFilesByLine {
-		c.listed.Store(&deltas)
-	}
-	return deltas, err
+	return knownFiles.Load(c.id, func() ([]object.Delta, error) {
+		deltas, err := filesBetween(c.objects, c.parent(), c.id)
+		if errors.Is(err, object.ErrTooLarge) {
+			return nil, nil
+		}
+		return deltas, err
+	})
 }
 
 // edits returns what c does to the files that wanted accepts.
