@@ -18,7 +18,7 @@ func (r *reader) entangled(items []syntax.Node, f form) bool {
 		if isComment(n) || n.Type() == "," {
 			continue
 		}
-		if n.Contested() && (r.mayDivide(n) || previous.Contested() && !r.endsSurely(previous)) {
+		if n.Contested() && (r.mayDivide(n) || previous.Contested() && !r.endsSurely(previous, n)) {
 			return true
 		}
 		previous = n
@@ -26,19 +26,24 @@ func (r *reader) entangled(items []syntax.Node, f form) bool {
 	return !r.lang.freeLayout && f.traits&Commas == 0 && r.indentedUnevenly(items)
 }
 
-// endsSurely reports whether nothing can continue n. In Go nothing continues a declaration after its last brace.
-func (r *reader) endsSurely(n syntax.Node) bool {
-	return bytes.HasSuffix(n.Text(), []byte(";")) ||
-		r.lang.grammar == syntax.Go && bytes.HasSuffix(n.Text(), []byte("}"))
+// endsSurely reports whether next cannot continue n. In Go nothing continues a declaration
+// after its last brace, and in Python a definition continues only the word async.
+func (r *reader) endsSurely(n, next syntax.Node) bool {
+	endsWith := func(end string) bool { return bytes.HasSuffix(n.Text(), []byte(end)) }
+	defines := next.Type() == "function_definition" || next.Type() == "class_definition"
+	return endsWith(";") || r.lang.grammar == syntax.Go && endsWith("}") ||
+		r.lang.grammar == syntax.Python && defines && !endsWith("async")
 }
 
 // mayDivide reports whether n has a place, outside its brackets, at which one member could end and another begin.
 func (r *reader) mayDivide(n syntax.Node) bool {
+	if n.Type() == "decorated_definition" { // nothing ends with a decorator
+		n = n.Follow("definition")
+	}
 	depth := 0
 	var previous syntax.Node
 	for token := range n.Tokens() {
-		if depth == 0 && previous.Exists() && token.Type() != ";" &&
-			(slices.Contains([]string{";", ",", "}"}, previous.Type()) || r.lineStart(previous, token) != nil) {
+		if depth == 0 && previous.Exists() && r.mayBegin(token, previous, n) {
 			return true
 		}
 		if !token.Named() {
@@ -47,6 +52,20 @@ func (r *reader) mayDivide(n syntax.Node) bool {
 		previous = token
 	}
 	return false
+}
+
+// mayBegin reports whether another member could begin at token, which follows previous within n.
+func (r *reader) mayBegin(token, previous, n syntax.Node) bool {
+	beginsLine := r.lineStart(previous, token) != nil
+	if !r.lang.freeLayout {
+		return beginsLine && len(r.indentationOf(token)) <= len(r.indentationOf(n))
+	}
+	return token.Type() != ";" && (beginsLine || slices.Contains([]string{";", ",", "}"}, previous.Type()))
+}
+
+// indentationOf returns what is before n on its line.
+func (r *reader) indentationOf(n syntax.Node) []byte {
+	return r.src[bytes.LastIndexByte(r.src[:n.Start()], '\n')+1 : n.Start()]
 }
 
 // lineStart returns the line break and indentation between two nodes, and nil if they are on one line.
@@ -64,7 +83,7 @@ func (r *reader) indentedUnevenly(items []syntax.Node) bool {
 			continue
 		}
 		if first == nil {
-			first = r.src[bytes.LastIndexByte(r.src[:n.Start()], '\n')+1 : n.Start()]
+			first = r.indentationOf(n)
 		} else if start := r.lineStart(items[i-1], n); start != nil &&
 			!bytes.Equal(bytes.TrimLeft(start, "\r\n"), first) {
 			return true
@@ -79,6 +98,16 @@ func leavesCommentOpen(tree syntax.Node, src []byte) bool {
 	for token := range tree.Tokens() {
 		if hasPrefixAt(src, token.Start(), "/*") && token.End() <= token.Start()+len("/*") &&
 			token.Type() != "/*" && token.Type() != "string_content" {
+			return true
+		}
+	}
+	return false
+}
+
+// continuesIndentation reports whether some line is only a backslash, which adds its indentation to the next one's.
+func continuesIndentation(src []byte) bool {
+	for line := range bytes.Lines(src) {
+		if string(bytes.TrimSpace(line)) == `\` {
 			return true
 		}
 	}

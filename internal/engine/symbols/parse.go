@@ -98,7 +98,8 @@ func (l *language) read(parser syntax.Parser, src []byte) (part, error) {
 		return part{}, ErrSyntax
 	}
 	top.Flaws = countFlaws(tree)
-	top.entangled = top.entangled || tree.Flawed() || !bytes.Equal(shown, src) || leavesCommentOpen(tree, src)
+	top.entangled = top.entangled || tree.Flawed() || !bytes.Equal(shown, src) ||
+		leavesCommentOpen(tree, src) || !l.freeLayout && continuesIndentation(src)
 	if r.misread {
 		top.Traits |= Misread
 	}

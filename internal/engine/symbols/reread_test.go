@@ -100,6 +100,28 @@ func TestRereadTakesAStringThatBeginsLikeAComment(t *testing.T) {
 	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.rs", earlier, 500)
 }
 
+// The grammar has two readings of each of these until it sees the next token.
+func TestRereadTakesPythonWhoseFunctionsEndInDoubt(t *testing.T) {
+	var src string
+	for i := range 20 {
+		src += fmt.Sprintf("def f%d(a):\n    b, c = a\n    return [b]\n@a\ndef g%[1]d():\n    a = (b, c)\n", i)
+		src += fmt.Sprintf("x%d = 1\n", i)
+	}
+	earlier := parse(t, "a.py", []byte(src))
+	if root, _ := reread(t, "a.py", earlier, []byte(src+"y = 2\n")); root == nil {
+		t.Error("it was parsed whole")
+	}
+	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.py", earlier, 500)
+}
+
+func TestRereadSeesALineThatIsOnlyABackslash(t *testing.T) {
+	file := func(line string) []byte {
+		return []byte("a = 1\nb = 2\nc = 3\nd = 4\ndef f():\n    for n in a:\n        assert n\n\n\n\\\n" + line +
+			"def g():\n    pass\n" + strings.Repeat("def h():\n    pass\n", 20))
+	}
+	reread(t, "a.py", parse(t, "a.py", file("")), file("    for e in a:\n"))
+}
+
 func TestRereadSeesACommentThatReachesOverWhatItLeftOut(t *testing.T) {
 	file := func(first, middle, last string) []byte {
 		src := first + "\n"
@@ -122,6 +144,7 @@ var farReaching = []string{
 	"end", "do", "<<A", "A", "=begin", "=end", "__END__", "?>", "<?php", "#if A", "#else",
 	"#endif", "@a", "#[a]", "<a>",
 	"</a>", `R"(`, `r#"`, `$"`, "iota", "else", "=", "=>", "class A", "namespace A;", "case a",
+	"async", "print", "match", "type", "a, b",
 }
 
 // disturb returns src with a line moved, copied or dropped, or with something put into one.
