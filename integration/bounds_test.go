@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"lonca.dev/lonca/internal/git/gitdir"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -62,6 +63,33 @@ func TestALargeChangeLivesThroughEverything(t *testing.T) {
 	}
 	w.eventually(func() bool { return diskUse(filepath.Join(w.store(), "lonca")) < 1 })
 	w.audit()
+}
+
+// The auditor keeps no large blob in memory, and must still hold each to its name.
+func TestTheAuditFindsALargeFileExchanged(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("src/start", "here\n")
+	w.importSource("sessions.max_bytes=100000000", "sessions.max_lines=1000000")
+	w.agent("ada")
+	content := table(0, object.LargeBytes+1)
+	w.write("ada/large.csv", content)
+	w.run("ada", "git", "add", ".")
+	w.run("ada", "git", "commit", "-qm", "Add the table")
+	w.run("ada", "git", "push", "-q")
+	w.run("", "git", "init", "-q", "--bare", "-b", "main", "copy.git")
+	w.run("copy.git", "git", "-c", "fetch.unpackLimit=1000", "fetch", "-q", w.store(), "refs/*:refs/*")
+	w.run("", "lonca-audit", "verify", "copy.git")
+
+	forged := object.New(object.TypeBlob, []byte("#"+content[1:]))
+	id := object.New(object.TypeBlob, []byte(content)).ID
+	path := gitdir.OpenObjects(filepath.Join(w.dir, "copy.git")).LoosePath(id)
+	w.check(os.Remove(path))
+	w.check(os.WriteFile(path, gitdir.EncodeLoose(forged), 0o600))
+	said, err := w.command("", "lonca-audit", "verify", "copy.git").CombinedOutput()
+	if err == nil || !strings.Contains(string(said), id.String()) || !strings.Contains(string(said), "damaged") {
+		t.Errorf("%v: %s", err, said)
+	}
 }
 
 func TestGitsHousekeepingUnderLoad(t *testing.T) {
