@@ -41,9 +41,16 @@ func openObjectDirs(dir string) objectDirs {
 }
 
 // Read implements object.Reader.
-func (dirs objectDirs) Read(id object.ID) (obj object.Object, err error) {
+func (dirs objectDirs) Read(id object.ID) (object.Object, error) {
+	return dirs.first(id, (*gitdir.Objects).Read)
+}
+
+// first returns what get gives for the first directory that has id.
+func (dirs objectDirs) first(
+	id object.ID, get func(*gitdir.Objects, object.ID) (object.Object, error),
+) (obj object.Object, err error) {
 	for _, dir := range dirs {
-		if obj, err = dir.Read(id); !errors.Is(err, object.ErrMissing) {
+		if obj, err = get(dir, id); !errors.Is(err, object.ErrMissing) {
 			break
 		}
 	}
@@ -51,12 +58,8 @@ func (dirs objectDirs) Read(id object.ID) (obj object.Object, err error) {
 }
 
 // Find implements object.Finder. It reads a large blob through, which holds that to its name, and keeps none of it.
-func (c *Copy) Find(id object.ID) (obj object.Object, err error) {
-	for _, dir := range c.objectDirs {
-		if obj, err = dir.Find(id); !errors.Is(err, object.ErrMissing) {
-			break
-		}
-	}
+func (c *Copy) Find(id object.ID) (object.Object, error) {
+	obj, err := c.first(id, (*gitdir.Objects).Find)
 	if err != nil || obj.Stored == nil {
 		return obj, err
 	}

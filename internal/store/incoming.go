@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +28,7 @@ var packParts = []string{".pack", ".idx"}
 // Stage returns the Objects and the Packs of a batch that makes objects public. Unstage them unless it is committed.
 func (s *Store) Stage(ctx context.Context, objects []object.Object) (few []object.Object, packs []string, err error) {
 	if len(objects) > journalObjects || object.SizeOf(objects) > journalBytes {
-		packs = []string{fmt.Sprintf("%x", rand.Text()[:len(object.ID{})])}
+		packs = []string{gitdir.NewPackName()}
 		if err := s.writeIncoming(ctx, packs[0], object.NewOverlay(nil, objects...).Objects()); err != nil {
 			s.Unstage(packs)
 			return nil, nil, fmt.Errorf("write objects: %w", err)
@@ -46,15 +45,8 @@ func (s *Store) Stage(ctx context.Context, objects []object.Object) (few []objec
 }
 
 func (s *Store) writeIncoming(ctx context.Context, name string, objects []object.Object) error {
-	var writeIndex func(io.Writer) error
-	err := s.disk.SaveFrom(ctx, s.incoming(name, ".pack"), func(w io.Writer) (err error) {
-		writeIndex, err = gitdir.WritePack(w, objects)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return s.disk.SaveFrom(ctx, s.incoming(name, ".idx"), writeIndex)
+	save := func(path string, write func(io.Writer) error) error { return s.disk.SaveFrom(ctx, path, write) }
+	return gitdir.SavePack(objects, s.incoming(name, ".pack"), s.incoming(name, ".idx"), save)
 }
 
 func (s *Store) incoming(name, part string) string {

@@ -57,7 +57,7 @@ func (d Disk) Save(path string, data []byte) error {
 // SaveFrom is Save for content that write streams. That stops when ctx ends.
 func (d Disk) SaveFrom(ctx context.Context, path string, write func(io.Writer) error) error {
 	err := d.replace(path, nil, func(f *os.File, _ []byte) error {
-		w := bufio.NewWriterSize(&stream{ctx: ctx, disk: d, file: f}, 256<<10)
+		w := bufio.NewWriterSize(Until(ctx, &stream{disk: d, file: f}), 256<<10)
 		if err := cmp.Or(write(w), w.Flush()); err != nil {
 			return err
 		}
@@ -69,9 +69,23 @@ func (d Disk) SaveFrom(ctx context.Context, path string, write func(io.Writer) e
 	return d.SyncDir(filepath.Dir(path))
 }
 
+// Until returns a writer to w that fails once ctx has ended.
+func Until(ctx context.Context, w io.Writer) io.Writer { return writerUntil{ctx, w} }
+
+type writerUntil struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (w writerUntil) Write(p []byte) (int, error) {
+	if err := context.Cause(w.ctx); err != nil {
+		return 0, err
+	}
+	return w.to.Write(p)
+}
+
 // stream syncs as it goes. On ext4 a sync of the journal may have to wait for all that another file has pending.
 type stream struct {
-	ctx      context.Context
 	disk     Disk
 	file     *os.File
 	unsynced int
@@ -79,9 +93,6 @@ type stream struct {
 
 func (s *stream) Write(p []byte) (int, error) {
 	const mostUnsynced = 8 << 20
-	if err := context.Cause(s.ctx); err != nil {
-		return 0, err
-	}
 	write := s.disk.write
 	s.unsynced += len(p)
 	if s.unsynced > mostUnsynced {

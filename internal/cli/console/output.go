@@ -125,22 +125,29 @@ func (con *Console) PrintFitted(heading []string, rows [][]string) {
 // Table returns the lines of a heading and its rows, in columns. A very long cell pushes only its own row aside.
 func Table(heading []string, rows [][]string) (lines []string) {
 	const widest, gap = 72, 2
-	table := append([][]string{heading}, rows...)
+	type cell struct {
+		text  string
+		width int
+	}
+	var table [][]cell
 	var widths []int
-	for _, row := range table {
+	for _, row := range append([][]string{heading}, rows...) {
 		widths = append(widths, make([]int, max(len(row)-len(widths), 0))...)
-		for i, cell := range row {
-			if width := ansi.StringWidth(text.Line(cell)); width <= widest {
-				widths[i] = max(widths[i], width)
+		cells := make([]cell, len(row))
+		for i, raw := range row {
+			shown := text.Line(raw)
+			cells[i] = cell{shown, ansi.StringWidth(shown)}
+			if cells[i].width <= widest {
+				widths[i] = max(widths[i], cells[i].width)
 			}
 		}
+		table = append(table, cells)
 	}
 	for _, row := range table {
 		var line strings.Builder
-		for i, cell := range row {
-			cell = text.Line(cell)
-			line.WriteString(cell)
-			line.WriteString(strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+gap))
+		for i, c := range row {
+			line.WriteString(c.text)
+			line.WriteString(strings.Repeat(" ", max(widths[i]-c.width, 0)+gap))
 		}
 		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}

@@ -49,7 +49,7 @@ func (g *Gate) propose(
 	err := g.Ledger.View(func(s *policy.State) {
 		f = footing{on: TipOf(s.Branch(p.target)), grounds: groundsOf(s), relatives: relativesOf(s, p)}
 		if change := repeatedBy(s, p); change != nil {
-			again = wire.Pushed{Change: change.ID, Status: change.Status, Base: shownBase(change.Facts)}
+			again = pushedAgain(change)
 		}
 	})
 	if err != nil || again.Change != "" {
@@ -93,6 +93,11 @@ func (g *Gate) propose(
 	}
 	pushed.Message += wordRelations(op, f.relatives) + g.introduce(p.Caller, others)
 	return pushed, err
+}
+
+// pushedAgain is the answer to a push that repeats an open change.
+func pushedAgain(c *policy.Change) wire.Pushed {
+	return wire.Pushed{Change: c.ID, Status: c.Status, Base: shownBase(c.Facts)}
 }
 
 // record logs the proposal op, which is that of request, unless its footing has changed.

@@ -119,16 +119,15 @@ func (g *Gate) pushChange(ctx context.Context, p Push, options pushopt.Options) 
 	if err := g.leaseByPush(p, options); err != nil {
 		return wire.Pushed{}, err
 	}
-	approved, err := g.countersign(p)
+	pushed, err := g.countersign(p)
 	if err != nil {
 		return wire.Pushed{}, err
 	}
-	pushed, err := g.propose(ctx, p, options, objects)
-	for errors.Is(err, errOvertaken) {
+	if pushed.Change == "" {
 		pushed, err = g.propose(ctx, p, options, objects)
 	}
-	if approved != "" && pushed.UpToDate { // the queue has been quicker
-		pushed = wire.Pushed{Change: approved, Status: oplog.Landed}
+	for errors.Is(err, errOvertaken) {
+		pushed, err = g.propose(ctx, p, options, objects)
 	}
 	if p.Logged != nil {
 		p.Logged()

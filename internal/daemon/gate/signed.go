@@ -7,6 +7,7 @@ import (
 	"lonca.dev/lonca/internal/base/fault"
 	"lonca.dev/lonca/internal/daemon/ledger"
 	"lonca.dev/lonca/internal/oplog"
+	"lonca.dev/lonca/internal/wire"
 	"lonca.dev/lonca/policy"
 )
 
@@ -28,18 +29,19 @@ func (g *Gate) checkCertified(p Push) error {
 
 // countersign takes a certificate for a commit that its signer has pushed
 // unsigned before as their approval of that change, which it returns.
-func (g *Gate) countersign(p Push) (oplog.ChangeID, error) {
+func (g *Gate) countersign(p Push) (approved wire.Pushed, err error) {
 	if !p.isCertified() {
-		return "", nil
+		return approved, nil
 	}
 	var approve *oplog.Approve
 	g.Ledger.Peek(func(s *policy.State) {
 		if c := repeatedBy(s, p); c != nil && c.Topic == p.topic && c.AwaitsAuthor() && c.Status == oplog.Waiting {
 			approve = &oplog.Approve{Changes: []oplog.ChangeRef{c.ChangeRef}}
+			approved = pushedAgain(c)
 		}
 	})
 	if approve == nil {
-		return "", nil
+		return approved, nil
 	}
-	return approve.Changes[0].ID, g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: approve})
+	return approved, g.recordOrAsk(p, ledger.Request{By: p.Caller.Actor(p.Proof), Op: approve})
 }

@@ -41,7 +41,7 @@ func (x *Index) Blame(outliner proposal.Outliner, on Branch, path oplog.Path) (w
 	units := slices.Clone(t.units)
 	landings := x.Landings(path)
 	landings = landings[:sort.Search(len(landings), func(i int) bool { return landings[i].Seq > on.Seq })]
-	origins, err := x.originsOf(t, on, path, landings)
+	origins, err := x.originsOf(t, units, on, path, landings)
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +86,8 @@ type blamed struct {
 
 func (b blamed) size() int { return 32 * len(b.origins) }
 
-// originsOf returns, for each unit of a new trace, the index of the landing that gave it its text.
-func (x *Index) originsOf(t *trace, on Branch, path oplog.Path, landings []Landing) ([]int, error) {
-	units := slices.Clone(t.units)
+// originsOf returns, for each of the units that t begins with, the index of the landing that gave it its text.
+func (x *Index) originsOf(t *trace, units []traced, on Branch, path oplog.Path, landings []Landing) ([]int, error) {
 	origins := slices.Repeat([]int{imported}, len(units))
 	for i, l := range slices.Backward(landings) {
 		if last, known := x.blamed.Get(fileAt{on.Name, path, l.Commit}); known {

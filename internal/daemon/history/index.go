@@ -271,7 +271,7 @@ func (x *Index) addSubjects(s summary) {
 	for _, l := range s.Landings {
 		if i, ok := x.changes[l.Change]; ok {
 			if !x.pushes[i].Landed.IsZero() { // an upstream has dropped it, and taken it again
-				x.order = slices.DeleteFunc(slices.Clone(x.order), func(earlier int) bool { return earlier == i })
+				x.order = slices.DeleteFunc(x.order, func(earlier int) bool { return earlier == i })
 			}
 			x.order = append(x.order, i)
 			x.pushes[i].Landed = l.Commit

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"lonca.dev/lonca/internal/base/disk"
 	"lonca.dev/lonca/internal/git/object"
 )
 
@@ -22,26 +23,40 @@ func Add(ctx context.Context, dir string, objects []object.Object, mode os.FileM
 	if len(objects) <= maxLoose {
 		for _, obj := range objects {
 			write := func(w io.Writer) error { return writeLoose(w, obj) }
-			if err := addFile(ctx, OpenObjects(dir).LoosePath(obj.ID), mode, write); err != nil {
+			if err := addFile(ctx, loosePath(filepath.Join(dir, "objects"), obj.ID), mode, write); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	name := filepath.Join(dir, "objects", "pack", fmt.Sprintf("pack-%x", rand.Text()[:len(object.ID{})]))
+	name := filepath.Join(dir, "objects", "pack", "pack-"+NewPackName())
+	err := SavePack(objects, name+".pack", name+".new", func(path string, write func(io.Writer) error) error {
+		return addFile(ctx, path, mode, write)
+	})
+	if err != nil {
+		_ = os.Remove(name + ".pack") // it may not have been written
+		return err
+	}
+	// Git takes a pack to be there once its index is.
+	return os.Rename(name+".new", name+".idx")
+}
+
+// NewPackName returns a random name, of the form that Git gives a pack after "pack-".
+func NewPackName() string { return fmt.Sprintf("%x", rand.Text()[:len(object.ID{})]) }
+
+// SavePack has save write a pack of distinct objects, and then its index.
+func SavePack(
+	objects []object.Object, pack, index string, save func(path string, write func(io.Writer) error) error,
+) error {
 	var writeIndex func(io.Writer) error
-	err := addFile(ctx, name+".pack", mode, func(w io.Writer) (err error) {
-		writeIndex, err = WritePack(w, objects)
+	err := save(pack, func(w io.Writer) (err error) {
+		writeIndex, err = writePack(w, objects)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	// Git takes a pack to be there once its index is.
-	if err := addFile(ctx, name+".new", mode, writeIndex); err != nil {
-		return errors.Join(err, os.Remove(name+".pack"))
-	}
-	return os.Rename(name+".new", name+".idx")
+	return save(index, writeIndex)
 }
 
 // addFile leaves no file if it fails.
@@ -53,22 +68,9 @@ func addFile(ctx context.Context, path string, mode os.FileMode, write func(io.W
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriterSize(writerUntil{ctx, f}, 64<<10)
+	w := bufio.NewWriterSize(disk.Until(ctx, f), 64<<10)
 	if err := errors.Join(write(w), w.Flush(), f.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
-}
-
-// writerUntil fails once its context has ended.
-type writerUntil struct {
-	ctx context.Context
-	to  io.Writer
-}
-
-func (w writerUntil) Write(p []byte) (int, error) {
-	if err := context.Cause(w.ctx); err != nil {
-		return 0, err
-	}
-	return w.to.Write(p)
 }

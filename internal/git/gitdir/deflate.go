@@ -47,8 +47,8 @@ func EncodeLoose(obj object.Object) []byte {
 	return b.Bytes()
 }
 
-// WritePack streams a pack of distinct objects to w, with no deltas, and returns what writes its index.
-func WritePack(w io.Writer, objects []object.Object) (writeIndex func(io.Writer) error, err error) {
+// writePack streams a pack of distinct objects to w, with no deltas, and returns what writes its index.
+func writePack(w io.Writer, objects []object.Object) (writeIndex func(io.Writer) error, err error) {
 	sum := sha1.New()
 	crc := crc32.NewIEEE()
 	var written counter

@@ -42,9 +42,11 @@ func OpenObjects(dir string) *Objects {
 }
 
 // LoosePath returns where id is stored if it is in no pack.
-func (o *Objects) LoosePath(id object.ID) string {
+func (o *Objects) LoosePath(id object.ID) string { return loosePath(o.dir, id) }
+
+func loosePath(objectsDir string, id object.ID) string {
 	name := id.String()
-	return filepath.Join(o.dir, name[:2], name[2:])
+	return filepath.Join(objectsDir, name[:2], name[2:])
 }
 
 // Read implements object.Reader.
