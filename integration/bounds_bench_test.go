@@ -124,6 +124,19 @@ func BenchmarkLargePush(b *testing.B) {
 	}
 }
 
+// BenchmarkLargePushInUse gives the peak memory of a daemon that has landed a project's
+// last 100 commits, and so filled its caches, when it is pushed 200 MiB of text.
+func BenchmarkLargePushInUse(b *testing.B) {
+	w := newWorld(b)
+	w.replay(realProject(b, "101"), false)
+	w.run("", "lonca", "policy", "set", "secrets.off=false")
+	w.commitFiles("me", 13, 200*mebibyte/13, table)
+	b.ReportMetric(w.daemonMemory("VmRSS"), "before-MiB")
+	w.run("me", "git", "push", "-q", "origin", "HEAD:main")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(w.daemonMemory("VmHWM"), "peak-MiB")
+}
+
 // BenchmarkManyFilesOfCode times a push that moves, edits or deletes 10,000 files of code, 200 MiB in all, beside
 // the same push to a local bare repository, and gives the peak memory of a daemon that has just started.
 func BenchmarkManyFilesOfCode(b *testing.B) {

@@ -9,28 +9,32 @@ import (
 	"time"
 )
 
-// LimitGarbage lets a small heap grow by usualPercent between collections, and a large one by no more bytes than
-// that, unless GOGC is set. A fixed limit on memory would stall a process that needs more.
-func LimitGarbage(ctx context.Context, usualPercent int) {
-	const smallBytes, leastPercent = 32 << 20, 20
-	if os.Getenv("GOGC") != "" {
+// usualBytes is what a process keeps to while its live data leaves room for that.
+const usualBytes = 136 << 20
+
+// LimitGarbage lets a small heap grow by percent between collections, and holds the whole process to usualBytes,
+// unless GOGC or GOMEMLIMIT is set. The limit follows live data that outgrows it, since a fixed one would stall.
+func LimitGarbage(ctx context.Context, percent int) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	debug.SetGCPercent(usualPercent)
+	debug.SetGCPercent(percent)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	ticker := time.NewTicker(250 * time.Millisecond)
 	defer ticker.Stop()
-	for percent := usualPercent; ; {
+	for limit := int64(0); ; {
+		metrics.Read(live)
+		if wanted := limitFor(int64(live[0].Value.Uint64())); wanted != limit {
+			limit = wanted
+			debug.SetMemoryLimit(limit)
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		metrics.Read(live)
-		wanted := max(leastPercent, usualPercent*smallBytes/max(int(live[0].Value.Uint64()), smallBytes))
-		if wanted != percent {
-			percent = wanted
-			debug.SetGCPercent(percent)
-		}
 	}
 }
+
+// limitFor leaves room for garbage, and for what the runtime needs besides the heap.
+func limitFor(live int64) int64 { return max(usualBytes, live+live/4+32<<20) }
