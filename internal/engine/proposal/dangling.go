@@ -154,7 +154,8 @@ func (s *side) firstUse(target symbols.Target) (file string) {
 		if symbols.Family(e.path) != symbols.Family(target.File) {
 			continue
 		}
-		uses, declares := symbols.Gains(e.path, e.before.Data, e.after.Data, target.Ident, target.Accepts(e.path))
+		needs := target.Needs(e.path, e.after.Data)
+		uses, declares := symbols.Gains(e.path, e.before.Data, e.after.Data, target.Ident, needs)
 		if declares {
 			return ""
 		}

@@ -274,7 +274,8 @@ func (p *pulled) dangling(target symbols.Target, users []rewording) (file string
 		if target.SuppliedBy(now.root) || symbols.Binds(w.Path, now.text, target.Ident) {
 			return "", nil
 		}
-		if file == "" && slices.ContainsFunc(mentions, target.Accepts(w.Path)) && target.Reaches(w.Path, now.text) {
+		if file == "" && slices.ContainsFunc(mentions, target.Needs(w.Path, now.text)) &&
+			target.Reaches(w.Path, now.text) {
 			file = w.Path
 		}
 	}

@@ -23,6 +23,45 @@ func (h history) land(trunk, tip object.ID) error {
 	return err
 }
 
+func TestAUseIsKnownHoweverItIsImported(t *testing.T) {
+	definitions := files{
+		".py": "def fee():\n    return 1\n", ".js": "export function fee() { return 1 }\n",
+		".rs": "pub fn fee() {}\n", ".go": "package cart\n\nfunc Fee() {}\n",
+	}
+	for _, c := range []struct {
+		extension, user string
+		needs           bool
+	}{
+		{".py", "from shop.cart import fee\n", true},
+		{".py", "from .cart import fee as f\nf()\n", true},
+		{".py", "from cart import (\r\n    a,\r\n    fee,\r\n)\r\n", true},
+		{".py", "from cart import a, \\\n    fee\nmap(fee, a)\n", true},
+		{".py", "import cart as c\nc.fee()\n", true},
+		{".py", "from shop import cart as c\nx = c.fee\n", true},
+		{".py", "import cart, handcart as c\nc.fee()\n", false},
+		{".py", "from cart import a\nfrom tolls import fee\n", false},
+		{".js", "import * as c from './cart.js'\nc.fee()\n", true},
+		{".js", "const c = require('../cart')\nc.fee()\n", true},
+		{".js", "export { fee } from './cart.js'\n", true},
+		{".js", "import {\n  a,\n  fee as f,\n} from \"@/cart\"\n", true},
+		{".js", "import * as c from './cart-rules'\nc.fee()\n", false},
+		{".js", "import { a } from './cart'\nexport { fee } from 'tolls'\n", false},
+		{".rs", "use crate::cart::{a, fee as f};\n", true},
+		{".rs", "use crate::cart as c;\nfn f() { c::fee() }\n", true},
+		{".go", "package app\n\nimport c \"shop/cart\"\n\nfunc F() { c.Fee() }\n", true},
+		{".go", "package app\n\nimport c \"shop/cart/tolls\"\n\nfunc F() { c.Fee() }\n", false},
+	} {
+		h := history{t, object.NewOverlay(nil)}
+		home := "cart/cart" + c.extension
+		first := h.commit(object.ID{}, files{home: definitions[c.extension]})
+		used := h.commit(first, files{"app/user" + c.extension: c.user})
+		err := h.land(used, h.commit(used, files{home: strings.ReplaceAll(definitions[c.extension], "ee()", "ree()")}))
+		if _, refused := errors.AsType[*proposal.ConflictError](err); refused != c.needs {
+			t.Errorf("%q: %v", c.user, err)
+		}
+	}
+}
+
 func TestAPullDoesNotClearAUseOfWhatWasRemoved(t *testing.T) {
 	const (
 		money   = "def rounded(n):\n    return n\n"

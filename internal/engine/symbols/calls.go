@@ -36,7 +36,7 @@ func (t Target) Uses(file string, text []byte) []Use {
 	if !bytes.Contains(text, []byte(t.Ident)) {
 		return nil
 	}
-	accepts := t.Accepts(file)
+	accepts := t.accepts(file, text)
 	var uses []Use
 	for word, at := range CodeWords(file, text) {
 		if end := at + len(word); string(word) == t.Ident && len(uses) < most && accepts(mentionAt(text, at, end)) {

@@ -2,6 +2,7 @@ package symbols_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"lonca.dev/lonca/internal/engine/symbols"
@@ -94,6 +95,21 @@ func FuzzSignatures(f *testing.F) {
 				same.Rejects(use)
 		}) {
 			t.Errorf("%q rejects a use in %q that it took", signature, text)
+		}
+	})
+}
+
+func FuzzImports(f *testing.F) {
+	f.Add("from cart import (a,\n fee)\nimport cart as c\nc.fee()")
+	f.Add("import { fee } from './cart.js'\nconst c = require(\"cart\")\nc.fee()")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, extension := range []string{".py", ".js"} {
+			fee := &symbols.Unit{Name: "fee", Ident: "fee", Signature: "()"}
+			needs := symbols.Target{File: "shop/cart" + extension, Unit: fee}.Needs("a"+extension, []byte(text))
+			foreign := needs(symbols.Mention{}) || needs(symbols.Mention{Qualified: true, Qualifier: "c"})
+			if foreign && !strings.Contains(text, "cart") && !strings.Contains(text, "shop") {
+				t.Errorf("%q imports a module that it does not name", text)
+			}
 		}
 	})
 }

@@ -3,7 +3,9 @@ package symbols
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -60,9 +62,18 @@ func (t Target) Reaches(file string, text []byte) bool {
 	return !t.PrivateTo(t.File) && (dir == "." || names(stem) || names(dir) || names(t.owner()))
 }
 
-// Accepts returns a test of whether a mention in file is shaped like a use of t.
-func (t Target) Accepts(file string) func(Mention) bool {
+// Needs returns a test of whether a mention in text, which is from file, needs t to be there.
+// Where a file imports t by name, it does whatever its shape.
+func (t Target) Needs(file string, text []byte) func(Mention) bool {
+	accepts := t.accepts(file, text)
+	named := sync.OnceValue(func() bool { return (t.owner() == "" || t.isExport()) && t.importsIn(file, text).named })
+	return func(m Mention) bool { return accepts(m) || !m.Declares && !m.Qualified && named() }
+}
+
+// accepts returns a test of whether a mention in text, which is from file, is shaped like a use of t.
+func (t Target) accepts(file string, text []byte) func(Mention) bool {
 	stem, dir := t.modules()
+	aliases := sync.OnceValue(func() []string { return t.importsIn(file, text).aliases })
 	member := t.owner() != ""
 	bare := Family(file) == ruby.family
 	name, _, _ := strings.Cut(t.Name, "(")
@@ -76,11 +87,13 @@ func (t Target) Accepts(file string) func(Mention) bool {
 		case member && m.InModule && Family(file) == rust.family:
 			return m.Qualifier == t.owner()
 		case t.isExport():
-			return !m.Qualified || m.Qualifier == t.owner() || strings.EqualFold(m.Qualifier, stem)
+			return !m.Qualified || m.Qualifier == t.owner() || strings.EqualFold(m.Qualifier, stem) ||
+				slices.Contains(aliases(), m.Qualifier)
 		case member:
 			return m.Qualified || file == t.File && languageOf(file).implicitReceiver
 		case m.Qualified:
-			return m.Qualifier == stem || m.Qualifier == dir || dir == "." && t.InPackage() && path.Dir(file) != "."
+			return m.Qualifier == stem || m.Qualifier == dir || dir == "." && t.InPackage() && path.Dir(file) != "." ||
+				slices.Contains(aliases(), m.Qualifier)
 		}
 		return !t.InPackage() || path.Dir(file) == path.Dir(t.File)
 	}
