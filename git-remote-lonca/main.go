@@ -25,6 +25,7 @@ func run(args []string, report *receivepack.Reporter) error {
 	if len(args) != 2 {
 		return fault.Failf("git-remote-lonca is for Git to run").Hintf("try git clone lonca::REPO")
 	}
+	report.Remote = args[0]
 	c, err := remote.Dial(args[1])
 	if err != nil {
 		return err

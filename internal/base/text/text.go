@@ -4,8 +4,10 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -62,6 +64,20 @@ func Words(words ...string) string {
 
 // Pull returns the command that brings in a branch. A bare git pull fails where HEAD tracks none, or tracks another.
 func Pull(branch string) string { return "git pull origin " + Quote(branch) }
+
+// originInCommand finds where a Git command names the remote, or one of its tracking branches.
+var originInCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(git (?:push|pull|fetch|rebase|reset)(?: --?[\w-]+)* '?)origin([ /,;]|$)`)
+})
+
+// ForRemote returns advice for a checkout in which the repository is not origin, but has the given name or URL.
+// There origin is likely to be a forge, which a command must not reach by mistake.
+func ForRemote(advice, remote string) string {
+	if remote == "" || remote == "origin" || !strings.Contains(advice, "origin") {
+		return advice
+	}
+	return originInCommand().ReplaceAllString(advice, "${1}"+strings.ReplaceAll(Quote(remote), "$", "$$")+"${2}")
+}
 
 // Pathspec returns a repository's files as words of a Git command, which hold in any of its directories.
 func Pathspec(paths []string) string {

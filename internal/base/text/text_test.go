@@ -33,3 +33,16 @@ func TestTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceNamesTheRemoteOfTheCheckout(t *testing.T) {
+	for advice, want := range map[string]string{
+		"run git push --force origin HEAD:main":            "run git push --force gate HEAD:main",
+		"git fetch origin a && git rebase --onto origin/a": "git fetch gate a && git rebase --onto gate/a",
+		"git pull origin origin":                           "git pull gate origin",
+		"the origin of git push originals":                 "the origin of git push originals",
+	} {
+		if got := text.ForRemote(advice, "gate"); got != want {
+			t.Errorf("%q became %q", advice, got)
+		}
+	}
+}

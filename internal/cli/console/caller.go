@@ -146,6 +146,16 @@ func loncaRemote(w *workspace.Workspace) (remote, repo string) {
 	return "", ""
 }
 
+// forThisCheckout returns err with a hint whose Git commands name the remote as the current directory knows it.
+func forThisCheckout(err error) error {
+	failure := fault.From(err)
+	if w, _ := workspace.Find("."); w != nil { // a box's workspace has only origin
+		remote, _ := loncaRemote(w)
+		failure.Hint = text.ForRemote(failure.Hint, remote)
+	}
+	return failure
+}
+
 // findRepo returns the repository that --repo names, or that of this directory, or the only one.
 func (con *Console) findRepo(h home.Home) (string, error) {
 	if con.Repo != "" {

@@ -60,7 +60,7 @@ func (con *Console) Run(root *cobra.Command, args []string) int {
 	if !said {
 		status = ExitStatus(fault.ExitCode(err))
 		if err != nil {
-			fault.Print(con.Stderr, "lonca", err)
+			fault.Print(con.Stderr, "lonca", forThisCheckout(err))
 		}
 	}
 	completing := cmd.Name() == cobra.ShellCompRequestCmd

@@ -29,6 +29,8 @@ type Answer struct {
 type Reporter struct {
 	// Stderr is to the user.
 	Stderr io.Writer
+	// Remote is the name that the user's Git knows the repository by, if that is known.
+	Remote string
 	// What the push's flags have asked for.
 	Quiet, Atomic bool
 	// Frames is set for a program that reads Stderr. Each message is then a line that holds a wire.Frame.
@@ -87,11 +89,13 @@ func (r *Reporter) refuseAtomic(refs []wire.PushParams) (answers []Answer) {
 
 // Fail tells of an error that ends the whole push.
 func (r *Reporter) Fail(err error) {
+	failure := fault.From(err)
+	failure.Hint = text.ForRemote(failure.Hint, r.Remote)
 	if r.Frames {
-		r.send(wire.Frame{Error: fault.From(err)})
+		r.send(wire.Frame{Error: failure})
 		return
 	}
-	fault.Print(r.Stderr, "lonca", err)
+	fault.Print(r.Stderr, "lonca", failure)
 }
 
 func (r *Reporter) send(frame wire.Frame) {
@@ -144,6 +148,7 @@ func (r *Reporter) Say(message string) {
 
 func (r *Reporter) print(message string) {
 	if message != "" {
+		message = text.ForRemote(message, r.Remote)
 		fmt.Fprintf(r.Stderr, "lonca: %s\n", strings.ReplaceAll(text.Block(message), "\n", "\n  "))
 	}
 }
