@@ -90,10 +90,10 @@ func (in *Inbox) After(cursor uint64) (events []Event, missed uint64) {
 	return slices.Clone(keepLast(in.Events, int(kept))), unread - kept
 }
 
-// tell gives e to a session, if there is such a live one. It sets Cursor, Time, Agent and More.
+// tell gives e to a session, if that is live or can be revived. It sets Cursor, Time, Agent and More.
 func (s *State) tell(to oplog.SessionID, e Event) {
 	session := s.Sessions[to]
-	if session == nil || session.Ended != "" {
+	if session == nil || session.Ended != "" && (session.Ended != Expired || s.Format < 2) {
 		return
 	}
 	if from := s.Sessions[e.From]; from != nil {

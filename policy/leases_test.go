@@ -244,6 +244,18 @@ func TestAnInboxIsBounded(t *testing.T) {
 	}
 }
 
+func TestAnExpiredSessionIsToldOfItsChange(t *testing.T) {
+	s := newSim(t)
+	ada := s.start("ada")
+	c := s.push(ada, s.editing(total))
+	s.pass(s.Sessions[ada.Session].Expires.UTC().Sub(s.Time.UTC()) + time.Second)
+	s.allow(byOwner, &oplog.Reject{Changes: []oplog.ChangeRef{c.ChangeRef}})
+	if ended := s.Sessions[ada.Session].Ended; ended != policy.Expired {
+		t.Fatalf("the session is %q", ended)
+	}
+	s.expectTold(ada, policy.EventChange, "")
+}
+
 // cycle returns how long it takes to decide and apply the acquiring and releasing of one lease.
 func (s *sim) cycle(by oplog.Actor) time.Duration {
 	s.pass(time.Millisecond)
