@@ -232,6 +232,9 @@ func (j *judgement) openChange(id oplog.ChangeID, statuses ...oplog.Status) *Cha
 	case c == nil:
 		j.deny("unknown_change", string(id)).sayf("there is no open change %.40s", id).
 			hintf("lonca pending lists those that wait")
+	case c.Status == oplog.Replaced && j.Heir(id) != nil:
+		j.deny("change_"+string(c.Status), string(id)).sayf("change %s is replaced by %s", id, j.Heir(id).ID).
+			hintf("lonca change %s shows that one", j.Heir(id).ID)
 	case !slices.Contains(statuses, c.Status):
 		j.deny("change_"+string(c.Status), string(id)).sayf("change %s is %s", id, c.Status).
 			hintf("lonca change %s says more, and lonca status lists those that are open", id)

@@ -89,6 +89,7 @@ func (j *judgement) recoverDaemonKey(op *oplog.RecoverDaemonKey) { j.checkNewDae
 // It freezes the repository, since the copy knows nothing of what was revoked or rejected after it was taken.
 func (s *State) recoverDaemonKey(e *oplog.Entry, op *oplog.RecoverDaemonKey) {
 	s.DaemonKey = op.Key
+	s.Restored = true
 	s.Mirrors = nil
 	s.Trunk().Upstream.Suspended = s.Trunk().Upstream.IsSet()
 	if e.Format >= 2 && !s.Incidents.Frozen {

@@ -155,8 +155,11 @@ func (s *State) believes(level Level) bool {
 
 func (j *judgement) judgeObservation(c *Change) {
 	level := c.Observed.Level
-	switch {
+	switch session := j.Sessions[c.Session]; {
 	case j.believes(level):
+	case level == Unobserved && session != nil && session.Observation.Level == Isolated:
+		j.escalate("unobserved", "", 1).
+			sayf("the change has files that were written outside the session's box, so a person reviews it")
 	case level == Unobserved:
 		j.escalate("unobserved", "", 1).sayf("the session is unobserved, so a person reviews its changes")
 	default:

@@ -29,6 +29,8 @@ type State struct {
 	Name      string
 	DaemonKey ed25519.PublicKey
 	Policy    *Policy
+	// Restored is whether the repository has ever come back from a copy, which may have lacked its latest landings.
+	Restored bool `json:",omitempty"`
 
 	People    map[string]*Person
 	Quorum    Quorum

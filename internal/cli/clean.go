@@ -112,6 +112,8 @@ func whyKept(e roster.Entry) string {
 	switch open := e.Open(); {
 	case e.Running:
 		return "its agent is running"
+	case e.Record.TakenBy() != "":
+		return "its workspace now belongs to " + string(e.Record.TakenBy())
 	case e.Unpushed.Any():
 		return "not pushed: " + e.Unpushed.String()
 	case len(open) > 0:

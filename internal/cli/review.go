@@ -122,6 +122,9 @@ func (a *app) awaitChanges(c *client.Client, refs []oplog.ChangeRef, toTheEnd bo
 func (a *app) printApproved(changes []wire.Change) {
 	for _, c := range changes {
 		a.Printf("approved %s (%s); it is now %s", c.ID, c.Author(), view.ChangeStatus(c))
+		if c.Status == oplog.Stacked {
+			a.printParent(c)
+		}
 		if !c.Status.IsOpen() && c.Status != oplog.Landed {
 			for _, n := range c.Notes {
 				a.Printf("  - %s", n.Message)
@@ -130,6 +133,23 @@ func (a *app) printApproved(changes []wire.Change) {
 			a.Printf("  it has NOT landed; lonca change %s says why", c.ID)
 		}
 	}
+}
+
+// printParent says what a stacked change waits for.
+func (a *app) printParent(child wire.Change) {
+	c, err := a.Person()
+	if err != nil {
+		return
+	}
+	parent, err := client.Call(a.Ctx, c, wire.GetChange, wire.ChangeParams{ID: child.Parent})
+	if err != nil { // the approval is logged, and the line above names the parent
+		return
+	}
+	status := view.ChangeStatus(parent)
+	if parent.Status == oplog.Draft {
+		status = "a draft until its author pushes it without -o draft"
+	}
+	a.Printf("  it lands after that change (%s), which is %s", parent.Author(), status)
 }
 
 func (a *app) rejectCommand() *cobra.Command {

@@ -154,10 +154,25 @@ func (r Roster) sessionIn(dir string) (oplog.SessionID, bool) {
 	return s.ID(), true
 }
 
-// HasWorkspace reports whether the workspace is there, and has not become something else.
+// HasWorkspace reports whether the workspace is there, and has not become something else or another home's.
 func (r Record) HasWorkspace() bool {
 	id, ok := r.Roster.sessionIn(r.Workspace)
-	return ok && r.Workspace != "" && slices.Contains(r.Sessions(), id)
+	return ok && r.Workspace != "" && slices.Contains(r.Sessions(), id) && r.TakenBy() == ""
+}
+
+// TakenBy returns the other home that the workspace has been tied to, as after a restore, or "".
+// A record that has the token is about to tie it to its own.
+func (r Record) TakenBy() home.Home {
+	s, _ := workspace.ReadSession(filepath.Join(r.Workspace, ".git")) // a broken one names none
+	if s == nil || s.Home == "" || r.Workspace == "" || r.Token != "" {
+		return ""
+	}
+	theirs, err := os.Stat(s.Home.Store(s.Repo))
+	own, _ := os.Stat(r.Roster.Home.Store(r.Roster.Repo)) // nothing is the same as a missing file
+	if err != nil || os.SameFile(theirs, own) {
+		return ""
+	}
+	return s.Home
 }
 
 // CodeNoRecord marks the error of a name that no record has.

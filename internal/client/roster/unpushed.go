@@ -53,7 +53,7 @@ func (u Unpushed) String() string {
 // Unpushed looks into the workspace, whose sessions have pushed these changes.
 func (r Record) Unpushed(ctx context.Context, changes []wire.Delivery) Unpushed {
 	const patience = 30 * time.Second // an agent can leave a pipe where Git reads a file
-	if _, err := os.Lstat(r.Workspace); err != nil || r.Unmade {
+	if _, err := os.Lstat(r.Workspace); err != nil || r.Unmade || r.TakenBy() != "" {
 		return Unpushed{Inner: r.inner()}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)

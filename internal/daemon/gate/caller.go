@@ -44,7 +44,8 @@ func (g *Gate) Authenticate(token oplog.Token, door oplog.Door) (Caller, error) 
 	})
 	if c.Session == "" && c.Person == "" {
 		return Caller{}, fault.Refusef("the token belongs to no session of %s", g.Name).WithCode(wire.CodeUnknownToken).
-			Hintf("a person can start one with lonca session start")
+			Hintf("it has been forgotten, or was started after the copy that the repository was restored from;\n" +
+				"a person can start another with lonca session start, and take this one's commits with git fetch")
 	}
 	return c, nil
 }

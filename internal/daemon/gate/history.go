@@ -42,6 +42,9 @@ func (g *Gate) readHistory(p Push, objects object.Reader, relatives []*relative,
 	case len(history.Commits) == 0:
 		return relations{}, g.checkNotWoundBack(p, on.Commit)
 	}
+	if err := g.checkNoneLost(p, history); err != nil {
+		return relations{}, err
+	}
 	if err := g.checkNotInHand(p, history); err != nil {
 		return relations{}, err
 	}

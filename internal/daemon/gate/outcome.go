@@ -92,10 +92,14 @@ func Outcome(c wire.Change) (string, error) {
 		if c.Tested == nil || c.Tested.Passed() {
 			return "", refuse("failed: %s", c.Detail).Hintf("run %s, put right what is left, and push again", pull)
 		}
+		var ifFlaky string
+		if len(c.FailedTests) > 0 {
+			ifFlaky = ";\nif a test also fails by chance without your change, a person can run lonca test quarantine"
+		}
 		return "", refuse("failed %s once merged onto %s (exit %d):\n%s",
 			c.Tested.Name, cmp.Or(c.Target, "trunk"), c.Tested.Exit, whatFailed(c)).
 			Hintf("run %s and then: %s\nfix what fails, commit, and push again; "+
-				"lonca change %s has the whole output", pull, text.Line(byHand(c)), c.ID)
+				"lonca change %s has the whole output%s", pull, text.Line(byHand(c)), c.ID, ifFlaky)
 	case oplog.Rejected:
 		return "", refuse("was rejected by %s%s", c.EndedBy, strings.TrimSuffix(": "+c.Detail, ": "))
 	case oplog.Replaced:
