@@ -14,6 +14,8 @@ import (
 
 	"lonca.dev/lonca/internal/base/text"
 	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitdir"
+	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
 )
@@ -65,7 +67,7 @@ func (r Record) Unpushed(ctx context.Context, changes []wire.Delivery) Unpushed 
 	var commits []string
 	var listErr error
 	var listing sync.WaitGroup
-	listing.Go(func() { commits, listErr = undelivered(ctx, git, changes) })
+	listing.Go(func() { commits, listErr = r.undelivered(ctx, git, changes) })
 	status, err := git.Status(ctx, r.Workspace, filepath.Join(r.Workspace, ".git"))
 	listing.Wait()
 	if err := cmp.Or(err, listErr); err != nil {
@@ -83,23 +85,41 @@ func onlooker(ctx context.Context, dir string) (gitcmd.Git, error) {
 }
 
 // undelivered returns the commits that were not fetched, and are in no change that has landed or still may.
-func undelivered(ctx context.Context, git gitcmd.Git, changes []wire.Delivery) ([]string, error) {
-	args := []string{
-		"rev-list", "--no-merges", "--ignore-missing", "--stdin", "HEAD", "--branches", "--tags",
-		"--glob=refs/stas[h]", "--not",
+func (r Record) undelivered(ctx context.Context, git gitcmd.Git, changes []wire.Delivery) ([]string, error) {
+	tags, err := r.ownTags(ctx, git)
+	if err != nil {
+		return nil, err
 	}
-	var delivered strings.Builder
+	args := []string{
+		"rev-list", "--no-merges", "--ignore-missing", "--stdin", "HEAD", "--branches", "--glob=refs/stas[h]", "--not",
+	}
+	var revisions strings.Builder
+	for _, id := range tags {
+		fmt.Fprintln(&revisions, id)
+	}
 	for _, c := range changes {
 		if c.Topic != "" { // its tracking ref says only that it was pushed
 			args = append(args, "--exclude=origin/"+c.Topic)
 		}
 		if stands(c.Change, changes) {
-			fmt.Fprintf(&delivered, "^%s\n", c.Commit)
+			fmt.Fprintf(&revisions, "^%s\n", c.Commit)
 		}
 	}
 	var out strings.Builder
-	err := git.Pipe(ctx, strings.NewReader(delivered.String()), &out, append(args, "--remotes", "--")...)
+	err = git.Pipe(ctx, strings.NewReader(revisions.String()), &out, append(args, "--remotes", "--")...)
 	return strings.Fields(out.String()), err
+}
+
+// ownTags returns the workspace's tags that the repository lacks. To look at an old one Git walks all history.
+func (r Record) ownTags(ctx context.Context, git gitcmd.Git) (own []object.ID, err error) {
+	listed, err := git.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", oplog.TagPrefix)
+	stored, _ := gitdir.ListRefs(r.Roster.Home.Store(r.Roster.Repo)) // without them, every tag is looked at
+	for name, id := range gitdir.ParseRefs(listed) {
+		if stored[name] != id {
+			own = append(own, id)
+		}
+	}
+	return own, err
 }
 
 // stands reports whether c, or the change that the daemon has made of it, has landed or still may.
