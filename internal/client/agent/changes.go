@@ -12,7 +12,6 @@ import (
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/engine/outline"
 	"lonca.dev/lonca/internal/engine/proposal"
-	"lonca.dev/lonca/internal/git/gitcmd"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 	"lonca.dev/lonca/internal/wire"
@@ -29,7 +28,12 @@ func Changes(ctx context.Context, w *workspace.Workspace, c *client.Client, orig
 		return oplog.Facts{}, err
 	}
 	defer os.RemoveAll(scratch)
-	work, err := snapshot(ctx, w, scratch, origin)
+	d, err := openDraft(ctx, w, scratch)
+	if err != nil {
+		return oplog.Facts{}, err
+	}
+	defer d.objects.Close()
+	work, err := d.snapshot(ctx, origin)
 	if err != nil || work.Tip().IsZero() {
 		return oplog.Facts{}, err
 	}
@@ -42,7 +46,7 @@ func Changes(ctx context.Context, w *workspace.Workspace, c *client.Client, orig
 			c.Progress(whyLocal(err))
 		}
 	}
-	return sinceFork(ctx, work)
+	return sinceFork(ctx, d.objects, work)
 }
 
 func whyLocal(err error) string {
@@ -54,7 +58,7 @@ func whyLocal(err error) string {
 }
 
 // sinceFork computes the facts in this process.
-func sinceFork(ctx context.Context, work remote.Unpushed) (oplog.Facts, error) {
+func sinceFork(ctx context.Context, stored object.Reader, work remote.Unpushed) (oplog.Facts, error) {
 	base := work.Git.ForkPoint(ctx)
 	if base.IsZero() { // there may be no trunk yet
 		if _, err := work.Git.Run(ctx, "config", "remote.origin.url"); err != nil {
@@ -62,12 +66,8 @@ func sinceFork(ctx context.Context, work remote.Unpushed) (oplog.Facts, error) {
 				Hintf("run it in a workspace or a clone")
 		}
 	}
-	objects, err := gitcmd.StartCatFile(ctx, work.Git)
-	if err != nil {
-		return oplog.Facts{}, err
-	}
-	defer objects.Close()
-	tree, err := object.TreeOf(object.NewOverlay(objects, work.Next), work.Tip())
+	objects := object.NewOverlay(stored, work.Unwritten...)
+	tree, err := object.TreeOf(objects, work.Tip())
 	if err != nil {
 		return oplog.Facts{}, err
 	}

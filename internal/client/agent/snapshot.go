@@ -2,9 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,19 +13,49 @@ import (
 	"lonca.dev/lonca/internal/client/remote"
 	"lonca.dev/lonca/internal/client/workspace"
 	"lonca.dev/lonca/internal/git/gitcmd"
+	"lonca.dev/lonca/internal/git/gitindex"
 	"lonca.dev/lonca/internal/git/object"
 	"lonca.dev/lonca/internal/oplog"
 )
 
-// snapshot returns the work that git add --all and git commit would lead to, and writes only in scratch.
-func snapshot(ctx context.Context, w *workspace.Workspace, scratch, origin string) (remote.Unpushed, error) {
-	git := gitcmd.In(w.Root)
-	work := remote.Unpushed{Git: git, GitDir: w.OwnGitDir(), Stores: []string{scratch, w.GitDir}}
+// draft is a working tree, with a place to store what is not committed there.
+type draft struct {
+	*workspace.Workspace
+	scratch string
+	// git reads the repository, and writes its index and objects in scratch, as cheaply as it can.
+	git     gitcmd.Git
+	objects *gitcmd.CatFile
+}
+
+// openDraft writes only in scratch. Close the result's objects when done.
+func openDraft(ctx context.Context, w *workspace.Workspace, scratch string) (draft, error) {
+	d := draft{Workspace: w, scratch: scratch}
+	objects := filepath.Join(scratch, "objects")
+	if err := os.MkdirAll(filepath.Join(objects, "info"), 0o700); err != nil {
+		return d, err
+	}
+	shared := filepath.Join(w.GitDir, "objects")
+	err := os.WriteFile(filepath.Join(objects, "info", "alternates"), []byte(shared+"\n"), 0o600)
+	if err != nil {
+		return d, err
+	}
+	d.git = gitcmd.In(w.Root).With("GIT_INDEX_FILE="+d.index(), "GIT_OBJECT_DIRECTORY="+objects).
+		Set("core.looseCompression=0", "core.splitIndex=false", "core.fsmonitor=false", "index.skipHash=false",
+			"index.sparse=false")
+	d.objects, err = gitcmd.StartCatFile(ctx, d.git)
+	return d, err
+}
+
+func (d draft) index() string { return filepath.Join(d.scratch, "index") }
+
+// snapshot returns the work that git add --all and git commit would lead to.
+func (d draft) snapshot(ctx context.Context, origin string) (remote.Unpushed, error) {
+	work := remote.Unpushed{Git: d.git, GitDir: d.OwnGitDir(), Stores: []string{d.scratch, d.GitDir}}
 	var author object.Ident
 	var asking sync.WaitGroup
 	defer asking.Wait()
-	asking.Go(func() { author = authorOf(ctx, git) })
-	status, err := git.Status(ctx, w.Root, work.GitDir)
+	asking.Go(func() { author = authorOf(ctx, d.git) })
+	status, err := gitcmd.In(d.Root).Status(ctx, d.Root, work.GitDir)
 	if err != nil {
 		return work, err
 	}
@@ -39,17 +67,19 @@ func snapshot(ctx context.Context, w *workspace.Workspace, scratch, origin strin
 	if len(status.Files)+len(merged) == 0 {
 		return work, nil
 	}
-	if work.Git, err = inScratch(git, w, scratch); err != nil {
+	made := object.NewOverlay(d.objects)
+	tree, err := d.tree(ctx, made, status)
+	if err != nil {
 		return work, err
 	}
-	tree, err := treeWith(ctx, work.Git, status)
 	asking.Wait()
 	next := object.Commit{Tree: tree, Parents: merged, Author: author, Committer: author}
 	if !work.Head.IsZero() {
 		next.Parents = append([]object.ID{work.Head}, merged...)
 	}
-	work.Next = next.Object()
-	return work, err
+	work.Next = made.Write(object.TypeCommit, next.Bytes())
+	work.Unwritten = made.Objects()
+	return work, nil
 }
 
 // authorOf returns who a commit would be by, since that decides which landed commits it could repeat.
@@ -71,62 +101,37 @@ func mergeHeads(gitDir string) (ids []object.ID) {
 	return ids
 }
 
-// inScratch returns a Git that reads w, and writes its index and objects in scratch, as cheaply as it can.
-func inScratch(git gitcmd.Git, w *workspace.Workspace, scratch string) (gitcmd.Git, error) {
-	index := filepath.Join(scratch, "index")
-	objects := filepath.Join(scratch, "objects")
-	if err := copyIndex(filepath.Join(w.OwnGitDir(), "index"), index); err != nil {
-		return git, err
-	}
-	if err := os.MkdirAll(filepath.Join(objects, "info"), 0o700); err != nil {
-		return git, err
-	}
-	shared := filepath.Join(w.GitDir, "objects")
-	err := os.WriteFile(filepath.Join(objects, "info", "alternates"), []byte(shared+"\n"), 0o600)
-	return git.With("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+objects).
-		Set("core.looseCompression=0", "core.splitIndex=false", "index.skipHash=true"), err
-}
-
-// copyIndex keeps the index's time, by which Git knows which entries to distrust.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, data, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
-}
-
-// treeWith brings git's index up to a status, and returns its tree.
-func treeWith(ctx context.Context, git gitcmd.Git, status gitcmd.Status) (object.ID, error) {
-	if err := updateIndex(ctx, git, status.Deleted, "--force-remove"); err != nil {
-		return object.ID{}, err
-	}
-	present := slices.Concat(status.Modified, status.Untracked)
-	if err := updateIndex(ctx, git, present, "--add", "--remove", "--replace"); err != nil {
-		return object.ID{}, err
-	}
-	tree, err := git.Run(ctx, "write-tree")
+// tree returns that of HEAD with the files of status as they are now, and writes the new trees to made.
+func (d draft) tree(ctx context.Context, made *object.Overlay, status gitcmd.Status) (object.ID, error) {
+	stored, err := d.store(ctx, status)
 	if err != nil {
 		return object.ID{}, err
 	}
-	return object.ParseID(tree)
+	deltas := make([]object.Delta, len(status.Files))
+	for i, file := range status.Files {
+		deltas[i] = object.Delta{Path: file, New: stored[file]}
+	}
+	head, err := object.TreeOf(made, status.Head)
+	if err != nil {
+		return object.ID{}, err
+	}
+	return object.Patch(made, head, deltas)
 }
 
-func updateIndex(ctx context.Context, git gitcmd.Git, files []string, flags ...string) error {
-	if len(files) == 0 {
-		return nil
+// store has Git take in the files of status, as git add would, and returns those that exist. It gives Git an index of
+// only those, since reading and writing a whole one takes as long as looking at the working tree.
+func (d draft) store(ctx context.Context, status gitcmd.Status) (map[string]object.Node, error) {
+	unstaged := slices.Concat(status.Modified, status.Untracked)
+	if len(unstaged) == 0 {
+		return status.Indexed, nil
 	}
-	names := strings.NewReader(strings.Join(files, "\x00") + "\x00")
-	args := slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})
-	return git.Pipe(ctx, names, io.Discard, args...)
+	if err := gitindex.Write(d.index(), status.Indexed); err != nil {
+		return nil, err
+	}
+	names := strings.NewReader(strings.Join(unstaged, "\x00") + "\x00")
+	err := d.git.Pipe(ctx, names, io.Discard, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	return gitindex.Read(d.index())
 }

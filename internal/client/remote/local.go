@@ -23,8 +23,8 @@ type local struct {
 	git    gitcmd.Git
 	dir    string
 	stores []*gitdir.Objects
-	// unwritten, if set, is an object that Git does not have.
-	unwritten object.Object
+	// unwritten are objects that Git does not have.
+	unwritten *object.Overlay
 	// catFile starts started, the first time that it is called.
 	catFile func() (*gitcmd.CatFile, error)
 	started *gitcmd.CatFile
@@ -38,7 +38,7 @@ func openLocal(ctx context.Context) *local {
 
 // open reads the repository of git, whose Git directory is dir and whose loose objects are in stores.
 func open(ctx context.Context, git gitcmd.Git, dir string, stores ...string) *local {
-	l := &local{git: git, dir: dir}
+	l := &local{git: git, dir: dir, unwritten: object.NewOverlay(nil)}
 	for _, store := range stores {
 		l.stores = append(l.stores, gitdir.OpenObjects(store))
 	}
@@ -58,8 +58,9 @@ func (l *local) close() {
 
 // loose returns an object if that takes no Git.
 func (l *local) loose(id object.ID) (object.Object, bool) {
-	if id == l.unwritten.ID && !id.IsZero() {
-		return l.unwritten, true
+	if l.unwritten.Holds(id) {
+		obj, err := l.unwritten.Read(id)
+		return obj, err == nil
 	}
 	for _, store := range l.stores {
 		if obj, ok := store.Loose(id); ok {

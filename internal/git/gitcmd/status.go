@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"lonca.dev/lonca/internal/git/gitindex"
 	"lonca.dev/lonca/internal/git/object"
 )
@@ -16,8 +18,10 @@ type Status struct {
 	Branch, Upstream string
 	// Files differ from HEAD, or are new and not ignored.
 	Files []string
-	// Of those, Deleted are in the index only, Untracked are not in it, and Modified are not as it has them.
-	Deleted, Untracked, Modified []string
+	// Of those, Untracked are not in the index, and Modified are there and not as it has them.
+	Untracked, Modified []string
+	// Indexed is what the index has for those that have not been deleted since. Of a conflict it is our side.
+	Indexed map[string]object.Node
 }
 
 // Status looks at the working tree at root, whose own Git directory is gitDir. It takes no
@@ -30,7 +34,7 @@ func (g Git) Status(ctx context.Context, root, gitDir string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	var s Status
+	s := Status{Indexed: make(map[string]object.Node)}
 	for line := range strings.SplitSeq(printed, "\x00") {
 		s.add(line)
 	}
@@ -39,7 +43,6 @@ func (g Git) Status(ctx context.Context, root, gitDir string) (Status, error) {
 }
 
 func (s *Status) add(line string) {
-	const ordinaryFields, unmergedFields = 8, 10
 	switch kind, rest, _ := strings.Cut(line, " "); kind {
 	case "#":
 		s.addHeader(rest)
@@ -47,16 +50,19 @@ func (s *Status) add(line string) {
 		path := strings.TrimSuffix(rest, "/") // a repository within is listed with a slash
 		s.Files = append(s.Files, path)
 		s.Untracked = append(s.Untracked, path)
-	case "u":
-		s.addFile(lastField(rest, unmergedFields), 'M')
-	case "1":
-		s.addFile(lastField(rest, ordinaryFields), rest[1])
+	case "u": // XY sub m1 m2 m3 mW h1 h2 h3 path
+		fields := strings.SplitN(rest, " ", 10)
+		s.addFile(fields[9], 'M', nodeOf(fields[3], fields[7]))
+	case "1": // XY sub mH mI mW hH hI path
+		fields := strings.SplitN(rest, " ", 8)
+		s.addFile(fields[7], rest[1], nodeOf(fields[3], fields[6]))
 	}
 }
 
-func lastField(line string, of int) string {
-	fields := strings.SplitN(line, " ", of)
-	return fields[len(fields)-1]
+func nodeOf(mode, id string) (n object.Node) {
+	n.Mode, _ = filemode.New(mode) // Git prints zeros for what is absent
+	n.ID, _ = object.ParseID(id)
+	return n
 }
 
 func (s *Status) addHeader(header string) {
@@ -71,11 +77,15 @@ func (s *Status) addHeader(header string) {
 }
 
 // addFile takes Git's letter for how the file differs from the index.
-func (s *Status) addFile(path string, unstaged byte) {
+func (s *Status) addFile(path string, unstaged byte, indexed object.Node) {
 	s.Files = append(s.Files, path)
 	if unstaged == 'D' {
-		s.Deleted = append(s.Deleted, path)
-	} else if unstaged != '.' {
+		return
+	}
+	if unstaged != '.' {
 		s.Modified = append(s.Modified, path)
+	}
+	if indexed.Exists() {
+		s.Indexed[path] = indexed
 	}
 }

@@ -1,4 +1,4 @@
-// Package gitindex makes an index one that Git can trust, without taking its lock.
+// Package gitindex writes and reads small indexes, and makes a real one such that Git can trust it, without its lock.
 //
 // Git distrusts an entry whose file was written in the same second as the index, since an edit in that second would
 // leave the file's time as it is. It reads each such "racy" file in full at every look, until the index is written
