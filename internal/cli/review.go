@@ -66,6 +66,9 @@ func (a *app) printPending(c wire.Change) {
 	for _, n := range c.Notes {
 		a.Printf("  waits:   %s", n.Message)
 	}
+	if len(c.Notes) == 0 { // the words are for its author, and for people
+		a.Printf("  waits:   %s", text.List(c.Reasons))
+	}
 	if checks := view.Checks(c); checks != "" {
 		a.Printf("  checks:  %s", checks)
 	}
