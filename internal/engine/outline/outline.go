@@ -17,7 +17,7 @@ import (
 )
 
 // maxCachedBytes bounds the memory of the outlines that a Cache keeps.
-const maxCachedBytes = 48 << 20
+const maxCachedBytes = 32 << 20
 
 // maxPaths is how many files it knows the last version of.
 const maxPaths = 16 << 10

@@ -10,9 +10,9 @@ import (
 // How much of a change is read by symbol, in the order of its paths. That bounds the parser's
 // time and the outlines that are held at once. An edit counts with both of its versions.
 const (
-	maxOutlinedBytes = 32 << 20
+	maxOutlinedBytes = 12 << 20
 	// maxOutlinedUnits is looked at between batches, since only a parse tells how many a file has.
-	maxOutlinedUnits = 120_000
+	maxOutlinedUnits = 50_000
 	// maxDeletedBytes is for deleted files, whose outlines only show who called them, and where their tests went.
 	maxDeletedBytes = 4 << 20
 )

@@ -34,7 +34,7 @@ type Objects struct {
 // OpenObjects reads the objects of the Git directory dir. Close it when done.
 func OpenObjects(dir string) *Objects {
 	const keptBytes = 16 << 20
-	sizeOf := func(obj object.Object) int { return len(obj.Data) }
+	sizeOf := func(obj object.Object) int { return cap(obj.Data) }
 	return &Objects{
 		dir:    filepath.Join(dir, "objects"),
 		recent: recent.New[object.ID](keptBytes, sizeOf), bases: recent.New[place](keptBytes, sizeOf),

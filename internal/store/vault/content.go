@@ -1,6 +1,7 @@
 package vault
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -114,6 +115,9 @@ func parseInline(data []byte) ([]object.Object, error) {
 	batch, err := journal.ParseBatch(data)
 	if err != nil {
 		return nil, err
+	}
+	for i, obj := range batch.Objects { // one that stays in a cache must not keep all the others
+		batch.Objects[i].Data = bytes.Clone(obj.Data)
 	}
 	return batch.Objects, nil
 }
