@@ -100,7 +100,8 @@ func (r rebaser) checkRemovals(remover, user *side) error {
 			if file == "" {
 				continue
 			}
-			survives, err := r.mentioned(remover.tree, target, func(string) bool { return false })
+			survives, err := anyNear(r.objects, remover.tree, target.File, target.Ident, target.InPackage(),
+				func(string, object.Object) bool { return true })
 			if err != nil {
 				return err
 			}
@@ -164,10 +165,4 @@ func (s *side) firstUse(target symbols.Target) (file string) {
 		}
 	}
 	return file
-}
-
-// mentioned reports whether a tree has target's name, in a file that is not skipped.
-func (r rebaser) mentioned(tree object.ID, target symbols.Target, skipped func(file string) bool) (bool, error) {
-	return anyNear(r.objects, tree, target.File, target.Ident, target.InPackage(),
-		func(file string, _ object.Object) bool { return !skipped(file) })
 }

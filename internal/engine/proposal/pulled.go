@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"lonca.dev/lonca/internal/engine/symbols"
@@ -282,10 +283,17 @@ func (p *pulled) dangling(target symbols.Target, users []rewording) (file string
 	if file == "" || p.disowned(target) {
 		return "", nil
 	}
-	isUser := func(path string) bool {
-		return slices.ContainsFunc(users, func(w rewording) bool { return w.Path == path })
+	isUser := func(file string) bool {
+		return slices.ContainsFunc(users, func(w rewording) bool { return w.Path == file })
 	}
-	if elsewhere, err := p.mentioned(p.merged, target, isUser); elsewhere || err != nil {
+	// A package that has gone from its directory may be in another.
+	dir, err := object.NewIndex(p.objects, p.merged).Node(path.Dir(target.File))
+	if err != nil {
+		return "", err
+	}
+	elsewhere, err := anyNear(p.objects, p.merged, target.File, target.Ident, target.InPackage() && dir.IsDir(),
+		func(file string, _ object.Object) bool { return !isUser(file) })
+	if elsewhere || err != nil {
 		return "", err
 	}
 	return file, nil

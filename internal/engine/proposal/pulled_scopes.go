@@ -17,7 +17,7 @@ func (p *pulled) checkScopes(own rewording, late []rewording) error {
 	lost := make(map[string]bool)
 	for _, w := range late {
 		for word := range w.lost {
-			if own.gained[word] > 0 {
+			if own.gained[word] > 0 && word != "_" { // that one names nothing
 				lost[word] = true
 			}
 		}

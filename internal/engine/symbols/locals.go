@@ -172,14 +172,15 @@ func (s Source) isParameter(at int, after []byte) bool {
 		return typeFollows || isTyped(before, after)
 	}
 	rest := bytes.TrimRight(before, "*&.")
-	return typeFollows || bytes.IndexByte([]byte("(,{$"), s.lastByte(at-len(before)+len(rest))) >= 0
+	return typeFollows || bytes.IndexByte([]byte("(,{[$"), s.lastByte(at-len(before)+len(rest))) >= 0
 }
 
 // parameterList returns the offset of the bracket that opens the list of parameters around an offset, if it is in one.
 func (s Source) parameterList(at int) (open int, found bool) {
 	from := max(0, at-reach)
 	open = from + Unclosed(s.bare[from:at])
-	if open >= from && s.bare[open] == '{' && bytes.IndexByte([]byte("(,"), s.lastByte(open)) >= 0 {
+	const deepest = 4
+	for depth := 0; open >= from && depth < deepest && s.opensPattern(open); depth++ {
 		open = from + Unclosed(s.bare[from:open])
 	}
 	if open < from || s.bare[open] != '(' {
@@ -199,6 +200,12 @@ func (s Source) parameterList(at int) (open int, found bool) {
 	}
 	hasMethods := s.typeComesFirst() || s.family == javascript.family
 	return open, hasMethods && bodyStart().Match(rest) && !controlKeyword().Match(head)
+}
+
+// opensPattern reports whether the bracket at the offset may take a parameter apart, as in ({ name }, [key, value]).
+func (s Source) opensPattern(at int) bool {
+	return (s.bare[at] == '{' || s.bare[at] == '[' && s.family == javascript.family) &&
+		bytes.IndexByte([]byte("(,["), s.lastByte(at)) >= 0
 }
 
 // function returns the start of the line that defines the function around a line, where that is a variable's scope.
