@@ -38,7 +38,7 @@ func (r *reader) endsSurely(n, next syntax.Node) bool {
 // mayDivide reports whether n has a place, outside its brackets, at which one member could end and another begin.
 func (r *reader) mayDivide(n syntax.Node) bool {
 	if n.Type() == "decorated_definition" { // nothing ends with a decorator
-		n = n.Follow("definition")
+		n = n.Follow("definition:")
 	}
 	depth := 0
 	var previous syntax.Node
