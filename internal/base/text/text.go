@@ -4,10 +4,8 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -66,9 +64,7 @@ func Words(words ...string) string {
 func Pull(branch string) string { return "git pull origin " + Quote(branch) }
 
 // originInCommand finds where a Git command names the remote, or one of its tracking branches.
-var originInCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(git (?:push|pull|fetch|rebase|reset)(?: --?[\w-]+)* '?)origin([ /,;]|$)`)
-})
+var originInCommand = Pattern(`\b(git (?:push|pull|fetch|rebase|reset)(?: --?[\w-]+)* '?)origin([ /,;]|$)`)
 
 // ForRemote returns advice for a checkout in which the repository is not origin, but has the given name or URL.
 // There origin is likely to be a forge, which a command must not reach by mistake.
