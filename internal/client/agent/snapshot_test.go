@@ -18,7 +18,8 @@ var doings = []string{
 	`chmod +x "$0"`, `git add "$0"`, `git add -N "$0"`, `git rm -rf --cached "$0"`, `git commit -qam Work`,
 	`git add -A; git commit -qm Work`, `echo "* text=auto" >.gitattributes`,
 	`git config core.fileMode false`, `git config core.autocrlf input`, `echo "$0" >.gitignore`,
-	`git config feature.manyFiles true`, `git update-index --split-index`,
+	`git config feature.manyFiles true`,
+	`git config index.skipHash false; git update-index --split-index`, // without a hash, Git loses a split index
 	`rm -rf inner; git init -q inner; git -C inner commit -q --allow-empty -m "$1"`,
 	`git stash -q && echo "$1" >"$0" && git add -A && git commit -qm Other && git stash pop`,
 }
