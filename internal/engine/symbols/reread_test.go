@@ -75,17 +75,23 @@ func TestRereadParsesOnlyWhatIsNearTheEdits(t *testing.T) {
 	}
 }
 
+// expectRereadable fails if src is parsed whole once it has an addition, or is read wrongly after random edits.
+func expectRereadable(t *testing.T, file, src, addition string) {
+	t.Helper()
+	earlier := parse(t, file, []byte(src))
+	if root, _ := reread(t, file, earlier, []byte(src+addition)); root == nil {
+		t.Error("it was parsed whole")
+	}
+	walkOn(t, rand.New(rand.NewPCG(1, 2)), file, earlier, 500)
+}
+
 func TestRereadTakesAFileWithBlockComments(t *testing.T) {
 	const comment = "/* A /* nested */ comment. */\n"
 	src := "/*!\nThe crate.\n*/\n"
 	for i := range 20 {
 		src += fmt.Sprintf("%sfn f%d() { /* None. */ }\n", comment, i)
 	}
-	earlier := parse(t, "a.rs", []byte(src))
-	if root, _ := reread(t, "a.rs", earlier, []byte(src+"fn g() {}\n")); root == nil {
-		t.Error("it was parsed whole")
-	}
-	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.rs", earlier, 500)
+	expectRereadable(t, "a.rs", src, "fn g() {}\n")
 }
 
 func TestRereadTakesAStringThatBeginsLikeAComment(t *testing.T) {
@@ -93,11 +99,7 @@ func TestRereadTakesAStringThatBeginsLikeAComment(t *testing.T) {
 	for i := range 20 {
 		src += fmt.Sprintf("fn f%d() { ignore(\"/*\\n!/dir\"); }\n", i)
 	}
-	earlier := parse(t, "a.rs", []byte(src))
-	if root, _ := reread(t, "a.rs", earlier, []byte(src+"fn g() { ignore(\"*/\"); }\n")); root == nil {
-		t.Error("it was parsed whole")
-	}
-	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.rs", earlier, 500)
+	expectRereadable(t, "a.rs", src, "fn g() { ignore(\"*/\"); }\n")
 }
 
 // The grammar has two readings of each of these until it sees the next token.
@@ -107,11 +109,7 @@ func TestRereadTakesPythonWhoseFunctionsEndInDoubt(t *testing.T) {
 		src += fmt.Sprintf("def f%d(a):\n    b, c = a\n    return [b]\n@a\ndef g%[1]d():\n    a = (b, c)\n", i)
 		src += fmt.Sprintf("x%d = 1\n", i)
 	}
-	earlier := parse(t, "a.py", []byte(src))
-	if root, _ := reread(t, "a.py", earlier, []byte(src+"y = 2\n")); root == nil {
-		t.Error("it was parsed whole")
-	}
-	walkOn(t, rand.New(rand.NewPCG(1, 2)), "a.py", earlier, 500)
+	expectRereadable(t, "a.py", src, "y = 2\n")
 }
 
 func TestRereadSeesALineThatIsOnlyABackslash(t *testing.T) {
